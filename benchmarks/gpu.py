@@ -1,4 +1,4 @@
-"""Runs the CUDA tests, then the CUDA timings. `--device cpu` rehearses the same steps with less work.
+"""The CUDA timings. `--device cpu` rehearses the same steps with less work.
 
 python benchmarks/gpu.py --data DIR [--device cpu]
 """
@@ -12,6 +12,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import soundfile
+import soxr
 import torch
 from markdown_table import print_table
 
@@ -22,8 +24,6 @@ from soundmon_train.data.audio import load_all
 from soundmon_train.data.catalogue import find_dataset
 from soundmon_train.recipe import load_recipe
 from soundmon_train.run import hardware, train
-
-TESTS = Path(__file__).parents[1] / "tests"
 
 
 def wall_s(work: Callable[..., object], *arguments: object, **options: object) -> float:
@@ -44,8 +44,6 @@ def main() -> None:
     recordings = (find_dataset("ESC-50", [options.data]) or [])[: 720 if real else 24]
     if not recordings:
         sys.exit(f"{options.data} does not hold ESC-50. See `soundmon download`.")
-    pytest = [sys.executable, "-m", "pytest", "-q", "-rs", TESTS / "model", TESTS / "training", "-k", "cuda"]
-    failed = subprocess.call(pytest)
 
     model = load_model(device="cpu")
     backend, rate = TorchBackend(load_network(model.folder, model.card), options.device), model.card.sample_rate
@@ -56,11 +54,17 @@ def main() -> None:
     batch_s = min(wall_s(stream.push, audio) for _ in range(3))
     rows.append(["Batches, times real time", round(len(audio) / rate / batch_s), "50,000"])
 
-    folder = [path.path for path in recordings] if not real else [recordings[0].path.parent]
-    for device in dict.fromkeys([options.device, "cpu"]):
-        command = [sys.executable, "-m", "soundmon", "analyze", *folder, "--device", device]
-        seconds = wall_s(subprocess.run, command, check=True, capture_output=True)
-        rows.append([f"A folder to results on {device}, s", seconds, "CUDA no slower"])
+    print(rows, file=sys.stderr)
+    with tempfile.TemporaryDirectory() as scratch:
+        long_file = Path(scratch) / "long.wav"
+        soundfile.write(long_file, soxr.resample(audio / 2, rate, 48_000), 48_000)
+        folder = [recordings[0].path.parent] if real else [recording.path for recording in recordings]
+        for name, paths in (("A folder", folder), (f"A file of {len(audio) / rate / 60:.0f} minutes", [long_file])):
+            for device in dict.fromkeys(["cpu", "auto", options.device]):
+                command = [sys.executable, "-m", "soundmon", "analyze", *paths, "--device", device]
+                seconds = wall_s(subprocess.run, command, check=True, capture_output=True, timeout=60)
+                rows.append([f"{name} to results, `--device {device}`, s", seconds, "no slower than the CPU"])
+                print(rows[-1], file=sys.stderr)
 
     recipe = load_recipe("piczak-short") if real else load_recipe("piczak-short", epochs=1, dataset="ESC-10")
     with tempfile.TemporaryDirectory() as out:
@@ -69,7 +73,6 @@ def main() -> None:
         [f"One fold of piczak-short, {recipe.fit.epochs} epochs of {recipe.datasets[0]}, s", seconds, "under 120"]
     )
     print_table(hardware(options.device), ["Work", "Measured", "Target"], rows)
-    sys.exit(failed)
 
 
 if __name__ == "__main__":

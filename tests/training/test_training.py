@@ -10,13 +10,14 @@ import torch
 import soundmon
 from soundmon.errors import ConfigError
 from soundmon.model.networks import build_network
-from soundmon_train import run
+from soundmon_train import run, stepper
 from soundmon_train.clips.predictions import read_predictions
 from soundmon_train.clips.task import ClipTask
 from soundmon_train.data.catalogue import find_dataset
 from soundmon_train.evaluation.comparison import paired_tests
 from soundmon_train.fit import fit
-from soundmon_train.recipe import load_recipe, shipped_names
+from soundmon_train.optimisers import build_optimisers
+from soundmon_train.recipe import FitSettings, load_recipe, shipped_names
 from sounds import in_room, tone
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
@@ -87,6 +88,25 @@ def test_a_killed_run_resumes_to_the_same_weights(task, small_recipe, tmp_path, 
     fit(resumed, settings, tmp_path, device="cpu", seed=0)
     assert epochs == [1, 2]
     torch.testing.assert_close(resumed.state_dict(), whole.state_dict())
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("optimiser", ["sgd", "adam", "muon"])
+def test_steps_replayed_from_a_cuda_graph_equal_plain_ones(optimiser, monkeypatch):
+    class Shrink(torch.nn.Linear):
+        def forward(self, batch):
+            return super().forward(batch[0]).square().mean()
+
+    def losses():
+        torch.manual_seed(0)
+        task = Shrink(8, 8).cuda()
+        settings = FitSettings(epochs=1, batch_size=2, optimiser=optimiser, learning_rate=1, weight_decay=0.1)
+        step = stepper.Stepper(task, build_optimisers(task, settings), "cuda", low_precision=False)
+        return torch.stack([step((torch.randn(5 + n % 2, 8).cuda(),), 0.002 * n) for n in range(24)])
+
+    replayed = losses()
+    monkeypatch.setattr(stepper, "STEPS_BEFORE_CAPTURE", 99)
+    torch.testing.assert_close(replayed, losses(), rtol=1e-3, atol=1e-5)
 
 
 def test_early_stopping_keeps_the_best_weights(task, small_recipe, tmp_path):

@@ -10,10 +10,11 @@ from safetensors.numpy import save
 
 from soundmon.model.bundle import Model, load_model
 from soundmon.model.card import GRAPH_FILE, REFERENCE_FILE, LabelCard
+from soundmon.model.networks import Network
 from soundmon_train.data.recording import Recording, Samples
 from soundmon_train.export import describe, export, write_card
 from soundmon_train.labels import PROMPT
-from soundmon_train.monitoring import MonitoringTask
+from soundmon_train.monitoring import Material
 from soundmon_train.progress import track
 from soundmon_train.quantise import quantise
 from soundmon_train.recipe import Recipe
@@ -26,18 +27,18 @@ RANGE_SCENES = 128
 
 
 def finish_monitor_model(
-    task: MonitoringTask, recipe: Recipe, recordings: Sequence[Recording], folder: Path
+    network: Network, material: Material, recipe: Recipe, recordings: Sequence[Recording], folder: Path
 ) -> dict[str, Any]:
     """Returns figures from the development streams."""
-    labels = {label: LabelCard() for label in task.labels}
-    export(task.network, describe(task.network, recipe, labels, task.heard), folder)
-    scenes = [scene for batch in task.typical_scenes(REFERENCE_SCENES) for scene in batch.cpu().numpy()]
+    labels = {label: LabelCard() for label in material.labels}
+    export(network, describe(network, recipe, labels, material.mixer.bank.recordings), folder)
+    scenes = [scene for batch in material.typical_scenes(REFERENCE_SCENES) for scene in batch.cpu().numpy()]
     onnx.save(quantise(onnx.load(folder / GRAPH_FILE), scenes[:RANGE_SCENES]), folder / GRAPH_FILE)
     model = load_model(folder, device="cpu")
     _write_reference(model, scenes, folder)
 
     scored = score_streams(model, track(StreamBuilder(recordings, "dev").streams(), "Choosing thresholds"))
-    labels = Tuner(scored, prompt=PROMPT).choose(task.settings.false_events_per_hour)
+    labels = Tuner(scored, prompt=PROMPT).choose(material.settings.false_events_per_hour)
     write_card(model.card.model_copy(update={"labels": labels}), folder)
     totals = {condition: sum(by_label.values(), Tally()) for condition, by_label in scored.tallies(labels).items()}
     harmless = totals.pop(HARMLESS, None)

@@ -11,13 +11,13 @@ from typing import Any
 
 import torch
 from torch import Tensor, distributed, nn
-from torch.nn.parallel import DistributedDataParallel
 
 from soundmon.errors import ConfigError
 from soundmon.model.networks import Network
 from soundmon_train.optimisers import build_optimisers, has_fast_bfloat16, rate_factor
 from soundmon_train.progress import console, progress_bar
 from soundmon_train.recipe import FitSettings
+from soundmon_train.stepper import Stepper
 
 CHECKPOINT = "checkpoint.pt"
 CURVES = "curves.csv"
@@ -66,9 +66,8 @@ def fit(task: Task, settings: FitSettings, folder: Path, *, device: str, seed: i
         average, curves = [value.to(device) for value in saved["average"]], saved["curves"]
         console.print(f"Resuming after epoch {len(curves)} of {settings.epochs}.")
 
-    model = DistributedDataParallel(task) if distributed.is_initialized() else task
-    device_type = torch.device(device).type
-    task.low_precision = settings.mixed_precision and has_fast_bfloat16(device_type)
+    task.low_precision = settings.mixed_precision and has_fast_bfloat16(torch.device(device).type)
+    take_step = Stepper(task, optimisers, device, low_precision=task.low_precision)
     total = settings.epochs * task.steps_per_epoch
     next_save = 0.0
     finished = _epochs_since_best(curves) >= (settings.patience or math.inf)
@@ -80,19 +79,11 @@ def fit(task: Task, settings: FitSettings, folder: Path, *, device: str, seed: i
             began, stepping_s, losses = time.perf_counter(), 0.0, []
             for step, batch in enumerate(task.batches(epoch), epoch * task.steps_per_epoch):
                 step_began = time.perf_counter()
-                with torch.autocast(device_type, torch.bfloat16, enabled=task.low_precision):
-                    loss = model(batch)
-                loss.backward()
-                for optimiser in optimisers:
-                    for group in optimiser.param_groups:
-                        group["lr"] = settings.learning_rate * rate_factor(settings, step / total)
-                    optimiser.step()
-                    optimiser.zero_grad()
+                losses.append(take_step(batch, settings.learning_rate * rate_factor(settings, step / total)))
                 if settings.averaging and not settings.patience and step % AVERAGE_EVERY == 0:
                     torch._foreach_lerp_(
                         average, weights, AVERAGE_EVERY / max(AVERAGE_EVERY, settings.averaging * step)
                     )
-                losses.append(loss.detach())
                 stepping_s += time.perf_counter() - step_began
                 bar.advance(progress)
             seconds = time.perf_counter() - began

@@ -47,6 +47,9 @@ STEADY = frozenset(
 )
 """Present wherever their recording is not silent. The others come in bursts with background between."""
 
+MACHINES = frozenset({"air_conditioner", "engine_idling", "jackhammer", "drilling", "chainsaw", "aircraft", "train"})
+"""Still the same sound at quite another speed."""
+
 INCIDENTAL = frozenset({"speech", "music", "birds", "wind", "rain"})
 """Often in a recording without being in its label."""
 

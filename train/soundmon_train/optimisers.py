@@ -19,12 +19,14 @@ class Muon(torch.optim.Optimizer):
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
             for weight in group["params"]:
-                momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
+                if not self.state[weight]:
+                    self.state[weight]["momentum"] = torch.zeros_like(weight)
+                momentum = self.state[weight]["momentum"]
                 update = weight.grad.lerp(momentum.lerp_(weight.grad, 0.07), 0.93).flatten(1)
                 # This scale gives updates as large as AdamW's, so that one learning rate serves both.
                 scale = 0.2 * max(update.shape) ** 0.5
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.add_(_orthogonalise(update).reshape(weight.shape), alpha=-group["lr"] * scale)
+                weight.addcmul_(_orthogonalise(update).reshape(weight.shape), group["lr"], value=-scale)
 
 
 def _orthogonalise(matrix: torch.Tensor) -> torch.Tensor:

@@ -45,13 +45,35 @@ class MixingSettings(Settings):
 
     degrade: bool = True
     wall_share: float = Field(default=0.35, ge=0, le=1)
+    overlap_share: float = Field(default=0.25, ge=0, le=1)
+    """The share of scenes with a second sound about as loud as the first."""
+
+    equaliser_db: float = Field(default=3.0, ge=0, le=20)
+    speed_octaves: float = Field(default=0.3, ge=0, le=1)
+    machine_speed_octaves: float = Field(default=0.3, ge=0, le=1)
+    harmless_speed_octaves: float = Field(default=0.3, ge=0, le=1)
+    """Far faster or slower, a harmless sound stands in for kinds that the data lacks."""
+
     frame_targets: bool = True
     mining: float = Field(default=0.0, ge=0)
     """How much more often a harmless recording is drawn when it fools the network."""
 
     teacher_weight: float = Field(default=1.0, ge=0)
+    tutor_share: float = Field(default=0.5, ge=0, le=1)
+    """How much of each target is the tutors' opinion, where the truth is known. Elsewhere all of it is."""
+
     false_events_per_hour: float = Field(default=3.0, gt=0)
     """What the thresholds may allow on harmless development audio."""
+
+
+class TutorSettings(Settings):
+    """A large pretrained network that learns the same scenes first."""
+
+    kind: Literal["resnet", "whisper", "yamnet"]
+    checkpoint: str = ""
+    """A model on the Hugging Face hub, or a folder. YAMNet comes from the teacher's folder."""
+
+    fit: FitSettings
 
 
 Semitones = Annotated[float, Field(ge=-24, le=24)]
@@ -92,6 +114,12 @@ class ClipSettings(Settings):
     mixup: float = Field(default=0.0, ge=0, le=1)
     """The share of segments that are mixed with another."""
 
+    blend: float = Field(default=0.0, ge=0, le=1)
+    """The share to which another is added as a sound, where `mixup` averages features. For spectrograms only."""
+
+    mask: float = Field(default=0.0, ge=0, le=1)
+    """The largest share of the frames, and of the bands, that is blanked."""
+
     gain_db: float = Field(default=0.0, ge=0)
     band_shift: int = Field(default=0, ge=0, le=20)
     stretch: float = Field(default=0.0, ge=0, le=0.5)
@@ -104,6 +132,7 @@ class Quick(Settings):
     fit: FitSettings
     clips: ClipSettings | None = None
     mixing: MixingSettings | None = None
+    tutors: list[TutorSettings] | None = None
 
 
 class Recipe(Settings):
@@ -115,6 +144,7 @@ class Recipe(Settings):
     network: dict[str, Any]
     fit: FitSettings | None = None
     mixing: MixingSettings | None = None
+    tutors: list[TutorSettings] = Field(default_factory=list)
     clips: ClipSettings | None = None
     quick: Quick | None = None
     seed: int = Field(default=0, ge=0, lt=2**32)
@@ -147,7 +177,9 @@ def load_recipe(name: str, *, epochs: int | None = None, dataset: str | None = N
     if plain != name and not recipe.is_baseline:
         if recipe.quick is None:
             raise ConfigError(f"The recipe {plain} has no `quick` section.")
-        changes |= {key: section for key, section in recipe.quick if section} | {"name": f"{recipe.name}-quick"}
+        changes |= {key: section for key, section in recipe.quick if section is not None} | {
+            "name": f"{recipe.name}-quick"
+        }
     if epochs and recipe.fit:
         changes["fit"] = changes.get("fit", recipe.fit).model_copy(update={"epochs": epochs})
     return recipe.model_copy(update=changes | ({"datasets": [dataset]} if dataset else {}))

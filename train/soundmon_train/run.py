@@ -16,14 +16,17 @@ from torch import distributed
 from soundmon.config.load import load_yaml
 from soundmon.errors import ConfigError
 from soundmon.model.device import choose_device
+from soundmon.model.networks import build_network
+from soundmon.model.networks.listener import Listener
 from soundmon_train.clips.cross_validation import cross_validate
 from soundmon_train.data.catalogue import DATASETS, describe_size, find_recordings
 from soundmon_train.data.recording import OWN, Recording
 from soundmon_train.finishing import finish_monitor_model
 from soundmon_train.fit import CHECKPOINT, fit, rank, world_size
-from soundmon_train.monitoring import MonitoringTask
+from soundmon_train.monitoring import Material, MonitoringTask
 from soundmon_train.progress import console
 from soundmon_train.recipe import Recipe
+from soundmon_train.tutors import build_tutor
 
 RECIPE_FILE = "recipe.yaml"
 METRICS_FILE = "metrics.json"
@@ -54,11 +57,8 @@ def train(
     recordings = [recording for dataset in found.values() for recording in dataset]
     with _processes(device) as device:
         _claim(out, recipe, _digest(recordings, taught=teacher is not None))
-        if recipe.mixing and recipe.fit:
-            torch.manual_seed(recipe.seed)
-            task = MonitoringTask(recipe, recordings, teacher=teacher, device=device)
-            fit(task, recipe.fit, out, device=device, seed=recipe.seed)
-            metrics = finish_monitor_model(task, recipe, recordings, out / "model") if rank() == 0 else {}
+        if recipe.mixing:
+            metrics = _train_monitor(recipe, recordings, out, teacher=teacher, device=device)
         else:
             metrics = cross_validate(recipe, recordings, out, folds=folds, device=device)
     if rank() == 0:
@@ -71,6 +71,25 @@ def train(
         } | metrics
         (out / METRICS_FILE).write_text(json.dumps(metrics, indent=2), "utf-8")
     return metrics
+
+
+def _train_monitor(
+    recipe: Recipe, recordings: Sequence[Recording], out: Path, *, teacher: Path | None, device: str
+) -> dict[str, Any]:
+    assert recipe.mixing and recipe.fit
+    if not isinstance(build_network(recipe.network, 1), Listener):
+        raise ConfigError("Only the listener network trains on mixed scenes.")
+    material = Material(recordings, recipe.mixing, teacher=teacher, device=device, seed=recipe.seed)
+    torch.manual_seed(recipe.seed)
+    network = build_network(recipe.network, len(material.labels))
+    assert isinstance(network, Listener)
+    tutors = [build_tutor(settings, len(material.labels), teacher) for settings in recipe.tutors]
+    for number, (tutor, settings) in enumerate(zip(tutors, recipe.tutors, strict=True), 1):
+        console.print(f"Tutor {number} of {len(tutors)}: {settings.checkpoint or settings.kind}")
+        (folder := out / f"tutor-{number}").mkdir(exist_ok=True)
+        fit(MonitoringTask(tutor, material, settings.fit), settings.fit, folder, device=device, seed=recipe.seed)
+    fit(MonitoringTask(network, material, recipe.fit, tutors), recipe.fit, out, device=device, seed=recipe.seed)
+    return finish_monitor_model(network, material, recipe, recordings, out / "model") if rank() == 0 else {}
 
 
 def hardware(device: str) -> str:
@@ -91,7 +110,7 @@ def _digest(recordings: Sequence[Recording], *, taught: bool) -> str:
 def _claim(out: Path, recipe: Recipe, digest: str) -> None:
     """Makes `out` this recipe's folder, and never overwrites another's work."""
     path, inputs = out / RECIPE_FILE, out / INPUTS_FILE
-    has_work = any(any(out.glob(pattern)) for pattern in (CHECKPOINT, "model", "fold-*/*"))
+    has_work = any(any(out.glob(pattern)) for pattern in (CHECKPOINT, "model", "fold-*/*", "tutor-*/*"))
     if has_work and (not path.exists() or load_yaml(path, Recipe) != recipe):
         raise ConfigError(f"{out} holds a run of another recipe. Choose another --out, or delete it.")
     if has_work and inputs.exists() and inputs.read_bytes() != digest.encode():
@@ -110,7 +129,6 @@ def _processes(device: str) -> Iterator[str]:
     if device == "cuda":
         device = f"cuda:{os.environ.get('LOCAL_RANK', 0)}"
         torch.cuda.set_device(device)
-        torch.backends.cudnn.benchmark = True
     if world_size() == 1:
         yield device
         return

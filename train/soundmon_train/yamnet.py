@@ -1,6 +1,7 @@
 """YAMNet from a folder, as an optional teacher and as a peer to measure against."""
 
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from soundmon_train.labels import LABELS, from_audioset
 WINDOW = 15_600
 HOP = 7_680
 EMBEDDING_TENSOR = 115
+WEIGHT_TENSORS = range(33, 112, 3)  # each has its input before it, and its bias and output after
 
 
 class Yamnet:
@@ -37,6 +39,16 @@ class Yamnet:
         """Scores for LABELS, and 8-bit embeddings, of windows centred on every HOP-th sample of 16 kHz audio."""
         heard = cached("yamnet", samples.tobytes(), lambda: self._run(samples))
         return heard[:, : len(LABELS)] / np.float32(256), heard[:, len(LABELS) :]
+
+    def convolutions(self) -> Iterator[tuple[Samples, Samples, int]]:
+        """Each layer's weights, laid out as torch has them, with its biases and stride."""
+        details = self._lite.get_tensor_details()
+        for layer, index in enumerate(WEIGHT_TENSORS):
+            is_depthwise = layer % 2
+            weights = self._lite.get_tensor(index).transpose((3, 0, 1, 2) if is_depthwise else (0, 3, 1, 2))
+            scales = [details[at]["quantization_parameters"]["scales"] for at in (index, index + 1)]
+            stride = int(details[index - 1]["shape"][1] // details[index + 2]["shape"][1])
+            yield weights * scales[0][:, None, None, None], self._lite.get_tensor(index + 1) * scales[1], stride
 
     def _run(self, samples: Samples) -> Samples:
         padded = np.pad(samples.astype(np.float32), WINDOW // 2)

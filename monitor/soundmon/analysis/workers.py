@@ -25,6 +25,7 @@ from soundmon.monitor import Monitor
 from soundmon.outputs.text import about_file
 
 WAITING_TASKS = 64  # for each worker: how far the others may run ahead of one long file
+GPU_THREADS = 2  # more only queue for the interpreter
 MAX_FILES_PER_TASK = 8  # handing over a short file costs a tenth of analysing it
 
 Device = Literal["auto", "cpu", "cuda"]
@@ -84,7 +85,7 @@ def usable_cores() -> int:
 def run_all(
     job: Job, recordings: list[Recording], *, workers: int, on_progress: Callable[[float], None]
 ) -> Generator[Outcome]:
-    workers = min(workers, len(recordings))
+    workers = min(workers, len(recordings), GPU_THREADS if job.device == "cuda" else workers)
     if workers <= 1 or job.options.for_log:  # what is saved carries its background from file to file
         previous = None
         for recording in recordings:

@@ -40,7 +40,9 @@ class ScoreStream:
 
     def push(self, samples: Array) -> Steps:
         """Takes any number of samples at the model's rate, and scores the steps that they complete."""
-        samples = np.concatenate([self._waiting, samples], dtype=np.float32)
+        if len(self._waiting):
+            samples = np.concatenate([self._waiting, samples])
+        samples = np.ascontiguousarray(samples, np.float32)
         whole = len(samples) - len(samples) % self._hop
         self._waiting = samples[whole:].copy()
         stride = self._backend.steps_per_call * self._hop

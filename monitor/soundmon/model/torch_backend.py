@@ -1,10 +1,14 @@
 """The CUDA back end: the same network in torch."""
 
+import threading
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
+from torch import Tensor
 
 from soundmon.errors import ModelError
 from soundmon.model.card import WEIGHTS_FILE, ModelCard
@@ -22,19 +26,57 @@ def load_network(folder: Path, card: ModelCard) -> Network:
     return network.eval()
 
 
+class _Captured(NamedTuple):
+    graph: torch.cuda.CUDAGraph
+    waveform: Tensor
+    state: Tensor
+    outputs: tuple[Tensor, Tensor, Tensor]
+
+
 class TorchBackend:
-    steps_per_call = 2048
+    """On a GPU, every call is replayed from CUDA graphs: launching a hundred tiny kernels outlasts their work."""
+
+    steps_per_call = 1024
 
     def __init__(self, network: Network, device: str) -> None:
-        self._device = torch.device(device)
-        self._network = network.to(self._device)
-        self.name = f"CUDA ({torch.cuda.get_device_name()})" if self._device.type == "cuda" else "CPU (torch)"
+        self._network = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._shapes = [part.shape for part in network.initial_state()]
+        self._no_past = torch.zeros(sum(shape.numel() for shape in self._shapes), device=device)
+        self.name = f"CUDA ({torch.cuda.get_device_name()})" if self._no_past.is_cuda else "CPU (torch)"
+        self._captured: dict[int, _Captured] = {}
+        self._lock = threading.Lock()
 
-    def initial_state(self) -> list[torch.Tensor]:
-        return self._network.initial_state()
+    def initial_state(self) -> list[Tensor]:
+        """All in one tensor, which is one copy into a graph and one out."""
+        return [self._no_past]
 
     @torch.inference_mode()
-    def run(self, samples: Array, state: list[torch.Tensor]) -> tuple[Steps, list[torch.Tensor]]:
-        carry = Carry(state)
-        scores, embeddings = self._network.step(torch.from_numpy(samples)[None].to(self._device), carry)
-        return Steps(scores[0].cpu().numpy(), embeddings[0].cpu().numpy()), carry.ends
+    def run(self, samples: Array, state: list[Tensor]) -> tuple[Steps, list[Tensor]]:
+        rest = torch.from_numpy(samples if samples.flags.writeable else samples.copy())
+        hop, (past,), parts = self._network.hop_samples, state, []
+        with self._lock:
+            while steps := len(rest) // hop:
+                size = hop * 2 ** (steps.bit_length() - 1)  # powers of two, so that a few graphs serve every length
+                scores, embeddings, past = (self._replay if past.is_cuda else self._step)(rest[:size], past)
+                parts.append((scores.cpu().numpy(), embeddings.cpu().numpy()))
+                rest = rest[size:]
+        return Steps(*map(np.concatenate, zip(*parts, strict=True))), [past]
+
+    def _step(self, waveform: Tensor, state: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        parts = state.split([shape.numel() for shape in self._shapes])
+        carry = Carry([part.view(shape) for part, shape in zip(parts, self._shapes, strict=True)])
+        scores, embeddings = self._network.step(waveform[None], carry)
+        return scores[0], embeddings[0], torch.cat([end.flatten() for end in carry.ends])
+
+    def _replay(self, waveform: Tensor, state: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        if len(waveform) not in self._captured:
+            graph, inputs = torch.cuda.CUDAGraph(), (waveform.to(state.device), state.clone())
+            self._step(*inputs)  # libraries cannot set themselves up during a capture
+            with torch.cuda.graph(graph, capture_error_mode="thread_local"):
+                self._captured[len(waveform)] = _Captured(graph, *inputs, self._step(*inputs))
+        captured = self._captured[len(waveform)]
+        captured.waveform.copy_(waveform)
+        captured.state.copy_(state)
+        captured.graph.replay()
+        scores, embeddings, after = captured.outputs
+        return scores, embeddings, after.clone()

@@ -1,13 +1,17 @@
 """The features of many clips, and the segments that are cut from them."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
 
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
 
 from soundmon.model.networks.classifier import Classifier
 from soundmon_train.recipe import ClipSettings
+
+SAMPLES_AT_ONCE = {"cpu": 2**18, "cuda": 2**25}
 
 
 class Segments:
@@ -17,17 +21,23 @@ class Segments:
         self._length, self._device = network.segment_frames, device
         self._stride = max(1, int(self._length * (1 - overlap)))
         self._per_db = network.feature_per_db
-        features, rows, frames = [], [], 0
-        for clip, waveform in enumerate(waveforms):
-            whole = max(len(waveform) // network.frame_samples, self._length) * network.frame_samples
-            scaled = functional.pad(waveform / waveform.abs().max().clamp(min=1e-6), (0, whole - len(waveform)))
-            own = network.features(scaled[None])[0]
-            cut = own.unfold(0, self._length, self._stride).transpose(1, 2)
-            # A clip must get an answer, so it keeps its loudest segment at least.
-            kept = (~network.is_silent(cut)).nonzero().flatten().tolist() or [int(cut.mean((1, 2)).argmax())]
-            rows += [(clip, frames + index * self._stride, frames, frames + len(own) - 1) for index in kept]
-            features.append(own.half().cpu())
-            frames += len(own)
+        features, rows, clips, frames = [], [], 0, 0
+        for bunch in _bunches(waveforms, SAMPLES_AT_ONCE[torch.device(device).type]):
+            lengths = [max(len(waveform) // network.frame_samples, self._length) for waveform in bunch]
+            # Features never look ahead, so padding a clip to the longest of its bunch changes none.
+            padded = pad_sequence(bunch, batch_first=True).to(device).float()
+            padded /= padded.abs().amax(1, keepdim=True).clamp(min=1e-6)
+            own = network.features(functional.pad(padded, (0, max(lengths) * network.frame_samples - padded.shape[1])))
+            cut = own.unfold(1, self._length, self._stride).transpose(2, 3)
+            silent = network.is_silent(cut.flatten(0, 1)).reshape(cut.shape[:2]).cpu().numpy()
+            levels, own = cut.mean((2, 3)).cpu().numpy(), own.half().cpu()
+            for index, length in enumerate(lengths):
+                count = (length - self._length) // self._stride + 1
+                # A clip must get an answer, so it keeps its loudest segment at least.
+                kept = (~silent[index, :count]).nonzero()[0].tolist() or [int(levels[index, :count].argmax())]
+                rows += [(clips, frames + place * self._stride, frames, frames + length - 1) for place in kept]
+                features.append(own[index, :length])
+                clips, frames = clips + 1, frames + length
         joined = torch.cat(features)
         fits = device == "cpu" or joined.nbytes < torch.cuda.mem_get_info(device)[0] / 2
         self._features = joined.to(device) if fits else joined
@@ -46,10 +56,9 @@ class Segments:
         if is_waveform:
             segments = self._cut(start)
             if settings.random_start:  # a clip is often one segment, so it is turned round instead
-                shifts = torch.randint(self._length, (len(segments),)).tolist()
-                segments = torch.stack(
-                    [segment.roll(shift, 0) for segment, shift in zip(segments, shifts, strict=True)]
-                )
+                shifts = torch.randint(self._length, (len(segments),), device=self._device)
+                turns = segments.repeat(1, 2, 1).unfold(1, self._length, 1)
+                segments = turns[torch.arange(len(segments), device=self._device), shifts].transpose(1, 2)
             return segments * 10 ** (_spread(segments, settings.gain_db) / 20)
 
         offsets = torch.arange(self._length, device=start.device) - self._length / 2
@@ -71,10 +80,38 @@ class Segments:
         if settings.gain_db:
             knots = (torch.rand(len(segments), 1, 6, device=self._device) * 2 - 1) * settings.gain_db * self._per_db
             segments += functional.interpolate(knots, segments.shape[2], mode="linear", align_corners=True)
+        if settings.mask:
+            blank = _stripes(segments, 1, settings.mask) | _stripes(segments, 2, settings.mask)
+            segments = torch.where(blank, segments.mean((1, 2), keepdim=True), segments)
         return segments
 
+    def blended(self, first: Tensor, second: Tensor, share: Tensor) -> Tensor:
+        """Sounds added together, with amplitudes as `1 - share` to `share` (Tokozume et al., 2018)."""
+        per_neper = self._per_db * 10 / math.log(10)
+        loudest = [x.div(per_neper).logsumexp(2, keepdim=True).amax(1, keepdim=True) for x in (first, second)]
+        gain = loudest[0] - loudest[1] + 2 * share.logit()
+        return torch.logaddexp(first / per_neper, second / per_neper + gain) * per_neper
+
     def _cut(self, starts: Tensor) -> Tensor:
-        return torch.stack([self._features[s : s + self._length].float() for s in starts.tolist()]).to(self._device)
+        return self._features.unfold(0, self._length, 1).transpose(1, 2)[starts].to(self._device).float()
+
+
+def _bunches(waveforms: Iterable[Tensor], samples: int) -> Iterator[list[Tensor]]:
+    bunch: list[Tensor] = []
+    longest = 0
+    for waveform in waveforms:
+        longest = max(longest, len(waveform))
+        if bunch and longest * (len(bunch) + 1) > samples:
+            yield bunch
+            bunch, longest = [], len(waveform)
+        bunch.append(waveform)
+    yield bunch
+
+
+def _stripes(segments: Tensor, dim: int, widest: float) -> Tensor:
+    """One run of places along `dim` for each segment."""
+    places = torch.linspace(-1, 1, segments.shape[dim], device=segments.device).unsqueeze(2 - dim)
+    return (places - _spread(segments, 1)).abs() < _spread(segments, widest).abs()
 
 
 def _spread(like: Tensor, most: float) -> Tensor:

@@ -20,7 +20,7 @@ from soundmon_train.fit import Task, rank, world_size
 from soundmon_train.progress import console, track
 from soundmon_train.recipe import Copies, Recipe
 
-PREDICTION_BATCH = 64
+PREDICTION_BATCH = {"cpu": 64, "cuda": 1024}
 
 
 class Votes(NamedTuple):
@@ -47,7 +47,8 @@ class ClipTask(Task):
         if not isinstance(network, Classifier):
             raise ConfigError("The listener network trains on `mixing`. For `clips`, use clip-listener.")
         self.network = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._settings, self._seed, self._classes, self._device = recipe.clips, recipe.seed, classes, device
+        self._settings, self._seed, self._classes = recipe.clips, recipe.seed, classes
+        self._device, self._device_type = device, torch.device(device).type
 
         copies = self._settings.copies.get(recipe.datasets[0], Copies())
         if absent := sorted(copies.classes.keys() - set(classes)):
@@ -63,17 +64,16 @@ class ClipTask(Task):
 
     def batches(self, epoch: int) -> Iterator[tuple[Tensor, Tensor]]:
         order = np.random.default_rng([self._seed, epoch]).permutation(len(self._training))
-        for shared in torch.from_numpy(order).tensor_split(self.steps_per_epoch):
+        for shared in torch.from_numpy(order).to(self._device).tensor_split(self.steps_per_epoch):
             chosen = shared[rank() :: world_size()]
             segments = self._training.altered(chosen, self._settings)
             targets = functional.one_hot(self._answers[chosen], len(self._classes)).float()
-            if self._settings.mixup:
-                draws = torch.rand(2, len(chosen), 1, device=self._device)
-                share = draws[0] / 2 * (draws[1] < self._settings.mixup)
-                segments, targets = (
-                    segments.lerp(segments.roll(1, 0), share[..., None]),
-                    targets.lerp(targets.roll(1, 0), share),
-                )
+            for chance, mix in ((self._settings.blend, self._training.blended), (self._settings.mixup, torch.lerp)):
+                if chance:
+                    draws = torch.rand(2, len(chosen), 1, device=self._device)
+                    share, partner = draws[0] / 2 * (draws[1] < chance), 1 if mix is torch.lerp else -1
+                    segments = mix(segments, segments.roll(partner, 0), share[..., None])
+                    targets = targets.lerp(targets.roll(partner, 0), share)
             yield segments, targets
 
     def forward(self, batch: tuple[Tensor, Tensor]) -> Tensor:
@@ -83,7 +83,7 @@ class ClipTask(Task):
     def validate(self) -> dict[str, float]:
         if self._validation is None:
             return {}
-        with torch.autocast(self._device.partition(":")[0], torch.bfloat16, enabled=self.low_precision):
+        with torch.autocast(self._device_type, torch.bfloat16, enabled=self.low_precision):
             answers = self._vote(self._validation).probability.argmax(1)
         return {"validation_accuracy": float(np.mean(answers == self._validation_answers))}
 
@@ -92,11 +92,12 @@ class ClipTask(Task):
 
     @torch.no_grad()
     def _vote(self, segments: Segments) -> Votes:
-        batches = torch.arange(len(segments)).split(PREDICTION_BATCH)
+        batches = torch.arange(len(segments), device=self._device).split(PREDICTION_BATCH[self._device_type])
         chances = torch.cat([self.network(segments.plain(chosen))[0].float().softmax(1) for chosen in batches]).cpu()
-        by_clip = chances.split(torch.bincount(segments.clip).tolist())
-        probability = torch.stack([own.mean(0) for own in by_clip])
-        counts = torch.stack([torch.bincount(own.argmax(1), minlength=chances.shape[1]) for own in by_clip])
+        clip, winners = segments.clip.cpu(), functional.one_hot(chances.argmax(1), chances.shape[1]).float()
+        nothing = torch.zeros(int(clip[-1]) + 1, chances.shape[1])
+        probability = nothing.index_add(0, clip, chances) / torch.bincount(clip)[:, None]
+        counts = nothing.index_add(0, clip, winners)
         return Votes(probability.numpy(), (counts + probability / 2).numpy())  # probability only breaks ties
 
     @torch.no_grad()
@@ -106,7 +107,7 @@ class ClipTask(Task):
 
         def waveforms() -> Iterator[Tensor]:
             for recording, samples in track(zip(recordings, audio, strict=True), "Features", total=len(audio)):
-                waveform = torch.from_numpy(samples).to(self._device).float()
+                waveform = torch.from_numpy(samples).float()
                 yield waveform
                 if copies:
                     yield from (altered_copy(waveform, recording.kind, copies, rate, rng) for _ in range(copies.count))

@@ -32,7 +32,7 @@ def sounding_rows(rows: Samples, *, steady: bool) -> NDArray[np.bool_]:
 
 
 class Bank:
-    """Row-aligned recordings. Tensors over rows live on the device; those over recordings, in NumPy."""
+    """Row-aligned recordings, on the device."""
 
     def __init__(
         self,
@@ -43,25 +43,28 @@ class Bank:
         device: str,
     ) -> None:
         self.recordings = recordings
-        self.length = np.array([-(-len(samples) // ROW) for samples in audio])
-        self.first = np.cumsum(self.length) - self.length
-        rows = np.zeros((self.length.sum(), ROW), np.float16)
+        lengths = np.array([-(-len(samples) // ROW) for samples in audio])
+        rows = np.zeros((lengths.sum(), ROW), np.float16)
         sounding = np.zeros(len(rows), bool)
-        self.anchors = []
-        for recording, samples, first, length in zip(recordings, audio, self.first, self.length, strict=True):
-            own = slice(first, first + length)
+        anchors = []
+        for recording, samples, end, length in zip(recordings, audio, lengths.cumsum(), lengths, strict=True):
+            own = slice(end - length, end)
             rows[own].reshape(-1)[: len(samples)] = samples
             steady = not recording.labels or not STEADY.isdisjoint(recording.labels)
             sounding[own] = sounding_rows(torch.from_numpy(rows[own]).float().numpy(), steady=steady)
-            self.anchors.append(np.flatnonzero(sounding[own]))
+            anchors.append(np.flatnonzero(sounding[own]))
+        self.first, self.length = _spans(lengths.tolist(), device)
+        self._sounding_rows = [len(own) for own in anchors]
+        self.first_anchor, self.anchor_count = _spans(self._sounding_rows, device)
+        self.anchors = torch.from_numpy(np.concatenate(anchors)).to(device)
+        """Each recording's sounding rows, counted from its own start."""
         # Looping stops at the end of the sound, not of its padding.
-        self.loop_length = np.array([anchors[-1] for anchors in self.anchors])
+        self.loop_length = self.anchors[self.first_anchor + self.anchor_count - 1].clamp(min=16)
         self.rows = torch.from_numpy(rows).to(device)
         self.sounding = torch.from_numpy(sounding).to(device)
 
         moments = [len(samples) // yamnet.HOP + 1 for samples in audio]
-        self.first_moment = np.cumsum(moments) - moments
-        self.moments = np.array(moments)
+        self.first_moment, self.moments = _spans(moments, device)
         heard = [teacher.hear(samples) for samples in track(audio, "Asking the teacher")] if teacher else None
         truth = [
             _truth(recording, labels, heard[index][0] if heard else np.zeros((moments[index], len(LABELS)), np.float32))
@@ -71,12 +74,12 @@ class Bank:
         """(moments, labels): 1, 0 or UNSURE, wherever the recording is sounding."""
         self.taught = _compress(np.concatenate([embeddings for _, embeddings in heard])).to(device) if heard else None
 
-    def shares(self, chosen: Sequence[bool]) -> NDArray[np.float64]:
+    def shares(self, chosen: Sequence[bool]) -> torch.Tensor:
         """How often to draw each chosen recording: labels and kinds nearly alike, then sources, then their files."""
         strata = [(r.labels or (r.kind,))[0] for r in self.recordings]
         rows_in: Counter[tuple[str, str]] = Counter()
         for index in np.flatnonzero(chosen).tolist():
-            rows_in[strata[index], self.recordings[index].group] += len(self.anchors[index])
+            rows_in[strata[index], self.recordings[index].group] += self._sounding_rows[index]
         # A longer source holds more variety, but far less than as many separate sources.
         worth = {key: min(rows, 1250) ** 0.3 for key, rows in rows_in.items()}
         worths_in = defaultdict(list)
@@ -86,8 +89,14 @@ class Bank:
         shares = np.zeros(len(strata))
         for index in np.flatnonzero(chosen).tolist():
             key = strata[index], self.recordings[index].group
-            shares[index] = scale[key[0]] * worth[key] * len(self.anchors[index]) / rows_in[key]
-        return shares / (shares.sum() or 1)
+            shares[index] = scale[key[0]] * worth[key] * self._sounding_rows[index] / rows_in[key]
+        return torch.from_numpy(shares / (shares.sum() or 1)).to(self.rows.device)
+
+
+def _spans(lengths: list[int], device: str) -> tuple[torch.Tensor, torch.Tensor]:
+    """Where each part begins when all are joined, and its length."""
+    sizes = torch.tensor(lengths, device=device)
+    return sizes.cumsum(0) - sizes, sizes
 
 
 def _truth(recording: Recording, labels: Sequence[str], heard: Samples) -> Samples:

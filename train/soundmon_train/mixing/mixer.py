@@ -6,19 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
 from soundmon_train.data.recording import Samples
+from soundmon_train.labels import MACHINES
 from soundmon_train.mixing import paths
 from soundmon_train.mixing.bank import ROW, ROWS_PER_TEACHER_HOP, UNSURE, Bank
+from soundmon_train.mixing.dice import Dice
 from soundmon_train.recipe import MixingSettings
 
 STEP = 3072
 LEAD_STEPS = 3  # cut off afterwards; circular convolution wraps each room's tail into them
 # A speed is a number of source samples a step. Each has a quick FFT, so resampling is only cutting a spectrum.
-SPEEDS = (2560, 2688, 2880, 2880, 3072, 3072, 3072, 3200, 3360, 3584)
+SPEEDS = np.array([16 * n for n in range(96, 385) if 30**9 % n == 0])
+LASTING_ROWS = 90
 MOST_LOST_IN_WALL = 1e-3  # of the energy; with less, what is left is the recording's rumble and not its sound
 
 
@@ -55,132 +57,142 @@ class _Layer:
     moments: Tensor
 
 
+class _Pool(NamedTuple):
+    """Recordings that are drawn and altered alike."""
+
+    weights: Tensor
+    share: float
+    octaves: float
+
+
 class Mixer:
+    """Every step works on a whole batch, and none waits for the device, so a GPU mixes at its own pace."""
+
     def __init__(self, bank: Bank, rooms: Sequence[Samples], settings: MixingSettings, seed: Sequence[int]) -> None:
-        self.rng = np.random.default_rng(seed)
         self.bank = bank
+        self.reseed(seed)
         self._settings = settings
         self._steps = settings.scene_steps + LEAD_STEPS
         self._frames = self._steps * STEP
         self._bins = self._frames // 2 + 1
-        self._device = bank.rows.device
-        self._rooms = paths.room_spectra(self.rng, rooms, self._frames).to(self._device)
-        noise = self.rng.standard_normal((16 * self._bins, 2), np.float32)
-        self._noise = torch.view_as_complex(torch.from_numpy(noise)).to(self._device)
-        self._labelled = bank.shares([bool(r.labels) for r in bank.recordings])
-        self._harmless = bank.shares([r.labels == () for r in bank.recordings])
-        self._unknown = bank.shares([r.labels is None for r in bank.recordings])
-        self._lasting = np.array([len(anchors) > 90 for anchors in bank.anchors])
-        self.hardness = np.zeros(len(bank.recordings))
-        """From 0 to 1: how readily the network has lately raised a false label on each recording."""
+        self._rooms = paths.room_spectra(self._dice.host, rooms, self._frames).to(bank.rows.device)
+        self._noise = torch.view_as_complex(self._dice.normal(16 * self._bins, 2)).unfold(0, self._bins, 1)
+        self._lasting = bank.anchor_count > LASTING_ROWS
 
-    def mix(self, count: int) -> Scenes:
-        rng, settings = self.rng, self._settings
-        mined = self._harmless * (1 + settings.mining * self.hardness)
-        others = settings.harmless_share * mined / (mined.sum() or 1) + settings.unknown_share * self._unknown
-        sounds = others + (1 - settings.harmless_share - settings.unknown_share) * self._labelled
-        backgrounds = others * self._lasting if (others * self._lasting).any() else others
+        labelled = bank.shares([bool(r.labels) for r in bank.recordings])
+        labelled *= 1 - settings.harmless_share - settings.unknown_share
+        harmless = settings.harmless_share * bank.shares([r.labels == () for r in bank.recordings])
+        unknown = settings.unknown_share * bank.shares([r.labels is None for r in bank.recordings])
+        machines = labelled * labelled.new_tensor([not MACHINES.isdisjoint(r.labels or ()) for r in bank.recordings])
+        total = float((labelled + harmless + unknown).sum())
+        self._pools = [
+            _Pool(weights, float(weights.sum()) / total, octaves)
+            for weights, octaves in (
+                (harmless, settings.harmless_speed_octaves),
+                (machines, settings.machine_speed_octaves),
+                (labelled - machines + unknown, settings.speed_octaves),
+            )
+        ]
+        self._sounds = labelled + harmless + unknown
+        others = harmless + unknown
+        self._backgrounds = next((weights for weights in (others * self._lasting, others) if weights.any()), None)
+        self._is_harmless = harmless > 0
 
-        degraded = settings.degrade
-        walled = degraded & (rng.random(count) < settings.wall_share)
+    def reseed(self, seed: Sequence[int]) -> None:
+        self._dice = Dice(seed, self.bank.rows.device)
+
+    def mix(self, count: int, hardness: Tensor | None = None) -> Scenes:
+        """`hardness` says, from 0 to 1, how readily the network has lately raised a false label on each recording."""
+        dice, settings = self._dice, self._settings
+        walled = dice.chance(count, settings.wall_share * settings.degrade)
         # Some scenes are a clean clip in digital silence, as in files that people try first.
-        bare = ~walled & (rng.random(count) < 0.08)
-        sources = self._draw(sounds, count)
-        main_db = np.where(~bare & (rng.random(count) < 0.04), -90.0, 0.0)  # a quiet room
-        layers = [self._layer(np.arange(count), sources, main_db, walled)]
-        if len(chosen := np.flatnonzero(rng.random(count) < 0.25)):
-            levels_db = rng.uniform(-12, 3, len(chosen))
-            layers.append(self._layer(chosen, self._draw(sounds, len(chosen)), levels_db, walled[chosen]))
-        if backgrounds.any() and len(chosen := np.flatnonzero(~bare & (rng.random(count) < 0.45))):
-            levels_db, behind = rng.uniform(-32, -6, len(chosen)), walled[chosen] & (rng.random(len(chosen)) < 0.4)
-            layers.append(self._layer(chosen, self._draw(backgrounds, len(chosen)), levels_db, behind, endless=True))
+        bare = ~walled & dice.chance(count, 0.08)
+        main_db = -90.0 * (~bare & dice.chance(count, 0.04))  # a quiet room
+        mined = 1 if hardness is None else 1 + settings.mining * hardness * self._is_harmless
+        layers, sources = [], torch.zeros_like(walled, dtype=torch.long)
+        for pool, scenes in zip(self._pools, dice.deal(count, [pool.share for pool in self._pools]), strict=True):
+            if len(scenes):
+                sources[scenes] = dice.weighted(len(scenes), pool.weights * mined)
+                layers.append(self._layer(scenes, sources[scenes], main_db[scenes], walled[scenes], pool.octaves))
+        if more := len(scenes := dice.deal(count, [settings.overlap_share])[0]):
+            drawn, levels_db = dice.weighted(more, self._sounds), dice.uniform(more, -12, 3)
+            layers.append(self._layer(scenes, drawn, levels_db, walled[scenes], settings.speed_octaves))
+        if self._backgrounds is not None and (more := len(scenes := dice.deal(count, [0.45])[0])):
+            drawn, levels_db = dice.weighted(more, self._backgrounds), dice.uniform(more, -32, -6) - 200 * bare[scenes]
+            behind = walled[scenes] & dice.chance(more, 0.4)
+            layers.append(self._layer(scenes, drawn, levels_db, behind, settings.speed_octaves, endless=True))
 
-        noise_power = np.where(bare, 0, 10 ** (rng.uniform(np.where(walled, -32, -50), -9) / 10))
+        noise_power = ~bare * 10 ** (dice.uniform(count, -50.0 + 18 * walled, -9) / 10)
         spectra = self._room_noise(noise_power)
         for layer in layers:
             spectra[layer.scenes] += layer.spectra
-        if degraded:
-            spectra *= paths.gains([paths.microphone(rng) for _ in range(count)], self._bins, self._device)
-        waveforms = torch.fft.irfft(spectra, self._frames)[:, LEAD_STEPS * STEP :]
-        waveforms = torch.stack([paths.record(rng, waveform) for waveform in waveforms])
-        return Scenes(waveforms, *self._targets(layers, self._tensor(noise_power).float()), self._tensor(sources))
-
-    def _tensor(self, array: NDArray[np.generic]) -> Tensor:
-        return torch.from_numpy(array).to(self._device)
-
-    def _draw(self, weights: NDArray[np.float64], count: int) -> NDArray[np.int64]:
-        return self.rng.choice(len(weights), count, p=weights / weights.sum())
+        if settings.degrade:
+            _scale(spectra, paths.gains(paths.microphone(dice, count), self._bins))
+        waveforms = paths.record(dice, torch.fft.irfft(spectra, self._frames)[:, LEAD_STEPS * STEP :])
+        return Scenes(waveforms, *self._targets(layers, noise_power), sources)
 
     def _layer(
         self,
-        scenes: NDArray[np.int64],
-        sources: NDArray[np.int64],
-        levels_db: NDArray[np.float64],
-        walled: NDArray[np.bool_],
+        scenes: Tensor,
+        sources: Tensor,
+        levels_db: Tensor,
+        walled: Tensor,
+        octaves: float,
         *,
         endless: bool = False,
     ) -> _Layer:
-        bank, rng, count = self.bank, self.rng, len(scenes)
-        step = int(rng.choice(SPEEDS)) if self._settings.degrade else STEP
-        row_count = -(-self._steps * step // ROW) + 1
-        cuts = [self._cut(source, row_count, endless) for source in sources]
-        own_rows, kept = np.array([rows for rows, _ in cuts]), self._tensor(np.array([kept for _, kept in cuts]))
-        rows = self._tensor(own_rows + bank.first[sources, None])
+        bank, rng, count = self.bank, self._dice.host, len(scenes)
+        wanted = STEP * 2 ** (rng.triangular(-1, 0, 1) * octaves * self._settings.degrade)
+        step = int(SPEEDS[np.abs(SPEEDS - wanted).argmin()])
+        own_rows, kept = self._cut(sources, -(-self._steps * step // ROW) + 1, step, endless)
+        rows = own_rows + bank.first[sources, None]
         shift = rng.integers(ROW)
-        dry = (bank.rows[rows].float() * kept[..., None]).flatten(1)[:, shift : shift + self._steps * step]
+        dry = bank.rows[rows].mul_(kept[..., None]).flatten(1)[:, shift : shift + self._steps * step].float()
         power = torch.linalg.vector_norm(dry.reshape(count, self._steps, step), dim=2).square()
         power /= power.amax(1, keepdim=True) + 1e-12
 
-        spectra = torch.fft.rfft(dry)[:, : self._bins]
+        spectra = torch.fft.rfft(dry)
         spectra = functional.pad(spectra, (0, self._bins - spectra.shape[1]))
         if self._settings.degrade:
-            spectra = self._degrade(spectra, walled)
-        level = self._tensor(10 ** (levels_db / 10)).float()
-        spectra *= ((level * power.sum(1) / self._steps) / (_energy(spectra) + 1e-12)).sqrt()[:, None]
+            self._degrade(spectra, walled)
+        level = 10 ** (levels_db / 10)
+        _scale(spectra, ((level * power.sum(1) / self._steps) / (_energy(spectra) + 1e-12)).sqrt()[:, None])
 
         sounding = functional.adaptive_max_pool1d((bank.sounding[rows] & kept).float()[:, 1:], self._steps)
         # The teacher's window that matches the short window ending with each step.
-        middles = ((np.arange(self._steps) - 1.5) * step / ROW).astype(int).clip(0)
-        moments = np.minimum((own_rows[:, middles] / ROWS_PER_TEACHER_HOP).round(), bank.moments[sources, None] - 1)
-        moments = self._tensor(moments.astype(int) + bank.first_moment[sources, None])
-        return _Layer(self._tensor(scenes), spectra, power * level[:, None], sounding, moments)
+        middles = ((torch.arange(self._steps, device=rows.device) - 1.5) * step / ROW).long().clamp(min=0)
+        moments = (own_rows[:, middles] / ROWS_PER_TEACHER_HOP).round().long().minimum(bank.moments[sources, None] - 1)
+        return _Layer(scenes, spectra, power * level[:, None], sounding, moments + bank.first_moment[sources, None])
 
-    def _cut(self, source: int, row_count: int, endless: bool) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
-        """Which of a recording's rows to play, and whether each is kept. One sounding row is always in view."""
-        bank, rng = self.bank, self.rng
-        place = np.arange(row_count) - rng.integers(LEAD_STEPS * STEP // ROW + 2, row_count - 6)
-        rows = place + rng.choice(bank.anchors[source])
-        kept = np.ones(row_count, bool)
-        if endless or (self._lasting[source] and rng.random() < 0.6) or rng.random() < 0.15:
-            rows %= max(bank.loop_length[source], 16)
-        if not endless and rng.random() < 0.35:
-            kept = (place > -rng.integers(6, 70)) & (place < rng.integers(14, 90))
-        return rows.clip(0, bank.length[source] - 1), kept & (rows >= 0) & (rows < bank.length[source])
+    def _cut(self, sources: Tensor, row_count: int, step: int, endless: bool) -> tuple[Tensor, Tensor]:
+        """Which of each recording's rows to play, and whether each is kept. One sounding row is always in view."""
+        bank, dice, count = self.bank, self._dice, len(sources)
+        in_view = dice.integers(count, LEAD_STEPS * step // ROW + 2, row_count - 6)
+        place = torch.arange(row_count, device=dice.device) - in_view[:, None]
+        anchors = bank.anchors[bank.first_anchor[sources] + dice.integers(count, 0, bank.anchor_count[sources])]
+        rows = place + anchors[:, None]
+        looped = dice.chance(count, 1 if endless else 0.15 + 0.5 * self._lasting[sources])
+        rows = torch.where(looped[:, None], rows % bank.loop_length[sources, None], rows)
+        whole = dice.chance(count, 1 if endless else 0.65)
+        before, after = dice.integers(count, 6, 70), dice.integers(count, 14, 90)
+        kept = whole[:, None] | ((place > -before[:, None]) & (place < after[:, None]))
+        inside = rows.clamp(min=0).minimum(bank.length[sources, None] - 1)
+        return inside, kept & (rows == inside)
 
-    def _degrade(self, spectra: Tensor, walled: NDArray[np.bool_]) -> Tensor:
-        rng = self.rng
-        spectra = spectra * paths.gains([paths.equaliser(rng, 3) for _ in walled], self._bins, self._device)
-        for index, behind_wall in enumerate(walled):
-            if behind_wall:
-                muffled = spectra[index] * paths.gains([paths.wall(rng)], self._bins, self._device)[0]
-                spectra[index] = torch.where(
-                    _energy(muffled) > MOST_LOST_IN_WALL * _energy(spectra[index]), muffled, spectra[index]
-                )
-            if rng.random() < (0.6 if behind_wall else 0.35):
-                spectra[index] *= self._rooms[rng.integers(len(self._rooms))]
+    def _degrade(self, spectra: Tensor, walled: Tensor) -> None:
+        dice, count = self._dice, len(spectra)
+        curves, walls = paths.equaliser(dice, count, self._settings.equaliser_db), paths.wall(dice, count)
+        bands = _energy(spectra[:, 1:].reshape(count, paths.CURVE_POINTS // 2, -1))
+        passed = (bands * paths.power_gains(walls[:, 1::2])).sum(1) > MOST_LOST_IN_WALL * bands.sum(1)
+        _scale(spectra, paths.gains(curves + walls * (walled & passed)[:, None], self._bins))
+        spectra *= self._rooms[dice.integers(count, 1, len(self._rooms)) * dice.chance(count, 0.35 + 0.25 * walled)]
+
+    def _room_noise(self, power: Tensor) -> Tensor:
+        spectra = self._noise[self._dice.integers(len(power), 0, len(self._noise))]
+        curves = paths.quiet_room(self._dice, len(power))
+        scales = power / (2 * self._bins * paths.power_gains(curves).mean(1))
+        _scale(spectra, paths.gains(curves, self._bins).mul_(scales.sqrt()[:, None]))
         return spectra
-
-    def _room_noise(self, power: NDArray[np.float64]) -> Tensor:
-        starts = self.rng.integers(len(self._noise) - self._bins, size=len(power))
-        spectra = torch.stack([self._noise[start : start + self._bins] for start in starts])
-        curves = [paths.quiet_room(self.rng) + paths.high_pass(20, 2) for _ in power]
-        scales_db = [
-            10 * np.log10(p / (2 * self._bins * np.mean(10 ** (c / 10))) + 1e-30)
-            for p, c in zip(power, curves, strict=True)
-        ]
-        return spectra * paths.gains(
-            [c + scale for c, scale in zip(curves, scales_db, strict=True)], self._bins, self._device
-        )
 
     def _targets(self, layers: list[_Layer], noise_power: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         bank, count = self.bank, len(noise_power)
@@ -207,6 +219,11 @@ class Mixer:
         taught /= taught_weight[..., None] + 1e-6
         kept = slice(LEAD_STEPS, None)
         return present[:, kept].clamp(max=1), unsure[:, kept].clamp(max=1), taught[:, kept], taught_weight[:, kept]
+
+
+def _scale(spectra: Tensor, gains: Tensor) -> None:
+    """In place, without first making the gains complex."""
+    torch.view_as_real(spectra).mul_(gains[..., None])
 
 
 def _energy(spectra: Tensor) -> Tensor:

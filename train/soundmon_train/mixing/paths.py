@@ -1,66 +1,84 @@
 """What lies between a sound and its samples: rooms, walls, microphones and codecs, drawn at random."""
 
+import math
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import torch
 from numpy.random import Generator
-from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
+from torchaudio.functional import mu_law_decoding, mu_law_encoding
 
 from soundmon_train.data.recording import Samples
+from soundmon_train.mixing.dice import Dice
 
 RATE = 16_000
-CURVE_HZ = np.linspace(0, RATE / 2, 1025).clip(min=4)
-_OCTAVES = np.log2(CURVE_HZ.clip(min=30) / 30)
-SYNTHETIC_ROOMS = 96
-Curve = NDArray[np.float64]  # decibels at CURVE_HZ
+CURVE_POINTS = 1025
+SYNTHETIC_ROOMS = 240
+MOST_KNOTS = 12
+Curves = Tensor  # (count, CURVE_POINTS), in decibels from 0 Hz to half the rate
 
 
-def low_pass(cutoff_hz: float, order: float) -> Curve:
-    return -10 * np.log10(1 + (CURVE_HZ / cutoff_hz) ** (2 * order))
+@cache
+def _hz(device: torch.device) -> Tensor:
+    return torch.linspace(0, RATE / 2, CURVE_POINTS, device=device).clamp(min=4)
 
 
-def high_pass(cutoff_hz: float, order: float) -> Curve:
-    return -10 * np.log10(1 + (cutoff_hz / CURVE_HZ) ** (2 * order))
+@cache
+def _octaves(device: torch.device) -> Tensor:
+    return (_hz(device).clamp(min=30) / 30).log2()
 
 
-def equaliser(rng: Generator, spread_db: float) -> Curve:
-    knots = rng.integers(3, 12)
-    bumps = np.interp(_OCTAVES, np.linspace(0, _OCTAVES[-1], knots), rng.normal(0, spread_db, knots))
-    return bumps + rng.normal(0, spread_db / 3) * (_OCTAVES - 4)
+def low_pass(cutoff_hz: Tensor, order: Tensor | int) -> Curves:
+    """Butterworth's response. A negative order gives a high-pass filter."""
+    slope = 2 * order * (_hz(cutoff_hz.device)[:, None] / cutoff_hz).log()
+    return -10 / math.log(10) * functional.softplus(slope.T)
 
 
-def wall(rng: Generator) -> Curve:
+def equaliser(dice: Dice, count: int, spread_db: float) -> Curves:
+    octaves = _octaves(dice.device)
+    places = octaves / octaves[-1] * dice.uniform(count, 2, MOST_KNOTS - 2)[:, None] + dice.uniform(count)[:, None]
+    knots, below = dice.normal(count, MOST_KNOTS + 1), places.long()
+    bumps = knots.gather(1, below).lerp(knots.gather(1, below + 1), places.frac())
+    return spread_db * (bumps + dice.normal(count, 1) / 3 * (octaves - 4))
+
+
+def wall(dice: Dice, count: int) -> Curves:
     """From a closed window to a floor that passes only thuds."""
-    return low_pass(np.exp(rng.uniform(np.log(130), np.log(1100))), rng.choice([1, 2, 2, 3, 4, 4, 6]))
+    return low_pass(dice.log_uniform(count, 130, 1100), dice.uniform(count, 1, 5.5))
 
 
-def microphone(rng: Generator) -> Curve:
-    curve = high_pass(np.exp(rng.uniform(np.log(10), np.log(150))), rng.choice([1, 2]))
-    draw = rng.random()
-    if draw < 0.13:  # a camera or telephone
-        return curve + low_pass(rng.uniform(3400, 3900), 40) + high_pass(rng.uniform(20, 300), 2)
-    return curve + low_pass(rng.uniform(4000, 7500), rng.uniform(2, 20)) if draw < 0.22 else curve
+def microphone(dice: Dice, count: int) -> Curves:
+    curves = low_pass(dice.log_uniform(count, 10, 150), -dice.integers(count, 1, 3))
+    telephones, dull = dice.deal(count, [0.13, 0.09])
+    curves[telephones] += low_pass(dice.uniform(len(telephones), 3400, 3900), 40)
+    curves[telephones] += low_pass(dice.uniform(len(telephones), 20, 300), -2)
+    curves[dull] += low_pass(dice.uniform(len(dull), 4000, 7500), dice.uniform(len(dull), 2, 20))
+    return curves
 
 
-def quiet_room(rng: Generator) -> Curve:
+def quiet_room(dice: Dice, count: int) -> Curves:
     """Rumble that falls with frequency, over the microphone's own flat hiss."""
-    rumble = equaliser(rng, 2.5) - rng.uniform(0, 7) * _OCTAVES
-    return np.maximum(rumble, rumble[12] - rng.uniform(15, 60))
+    rumble = equaliser(dice, count, 2.5) - dice.uniform(count, 0, 7)[:, None] * _octaves(dice.device)
+    hiss = rumble[:, 12] - dice.uniform(count, 15, 60)
+    return torch.maximum(rumble, hiss[:, None]) + low_pass(dice.uniform(count, 15, 30), -2)
 
 
-def gains(curves: Sequence[Curve], bins: int, device: torch.device) -> Tensor:
-    coarse = torch.from_numpy(10 ** (np.array(curves, np.float32).clip(min=-150) / 20)).to(device)
-    return functional.interpolate(coarse[:, None], bins, mode="linear", align_corners=True)[:, 0]
+def power_gains(curves: Curves) -> Tensor:
+    return 10 ** (curves.clamp(min=-150) / 10)
+
+
+def gains(curves: Curves, bins: int) -> Tensor:
+    return functional.interpolate(power_gains(curves).sqrt()[:, None], bins, mode="linear", align_corners=True)[:, 0]
 
 
 def room_spectra(rng: Generator, measured: Sequence[Samples], frames: int) -> Tensor:
-    """Measured rooms, which are mostly large, and made-up small ones; each heard from near and far."""
+    """No room at all; then measured ones, which are mostly large, and made-up small ones, each from near and far."""
     time_s = np.arange(int(0.9 * RATE)) / RATE
     tails = []
-    for response in list(measured) * 2:
+    for response in list(measured) * 5:
         tail = response[np.abs(response).argmax() + 16 :][: len(time_s)].astype(np.float64)
         tails.append(np.pad(tail, (0, len(time_s) - len(tail))) * np.hanning(2 * len(time_s))[len(time_s) :])
     for _ in range(SYNTHETIC_ROOMS):
@@ -69,18 +87,17 @@ def room_spectra(rng: Generator, measured: Sequence[Samples], frames: int) -> Te
         tails.append(bright * decay**1.7 + np.convolve(dull, np.hanning(12) / 3, "same") * decay)
     responses = np.array([tail / np.linalg.norm(tail) for tail in tails])
     responses[:, 0] += 10 ** (rng.uniform(-12, 8, len(tails)) / 20)  # the direct sound
-    return torch.fft.rfft(torch.from_numpy(responses).float(), frames)
+    return functional.pad(torch.fft.rfft(torch.from_numpy(responses).float(), frames), (0, 0, 1, 0), value=1)
 
 
-def record(rng: Generator, waveform: Tensor) -> Tensor:
-    """Sets a level, and at times clips or codes the result as cheap equipment does."""
-    peak = 10 ** (rng.uniform(-55, 0) / 20)
-    waveform = waveform / (waveform.abs().max() + 1e-12)
-    draw = rng.random()
-    if draw < 0.05:
-        return (waveform * rng.uniform(1, 6)).clamp(-1, 1)
-    waveform = waveform * peak
-    if draw < 0.15 and peak > 0.01:  # mu-law, 8 bits
-        code = (torch.log1p(255 * waveform.abs()) * (127 / np.log(256))).round()
-        return waveform.sign() * torch.expm1(code * (np.log(256) / 127)) / 255
-    return (waveform * 32768).round() / 32768 if draw < 0.6 else waveform
+def record(dice: Dice, waveforms: Tensor) -> Tensor:
+    """Sets each one's level, and at times clips or codes the result as cheap equipment does."""
+    count = len(waveforms)
+    clipped, companded, rounded = dice.deal(count, [0.05, 0.08, 0.47])
+    peaks = 10 ** (dice.uniform(count, -55, 0) / 20)
+    peaks[clipped] = dice.uniform(len(clipped), 1, 6)
+    peaks[companded] = dice.log_uniform(len(companded), 0.01, 1)
+    waveforms = (waveforms * (peaks / (waveforms.abs().amax(1) + 1e-12))[:, None]).clamp_(-1, 1)
+    waveforms[companded] = mu_law_decoding(mu_law_encoding(waveforms[companded], 255), 255)
+    waveforms[rounded] = waveforms[rounded].mul_(32768).round_().div_(32768)
+    return waveforms

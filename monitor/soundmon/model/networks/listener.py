@@ -39,17 +39,55 @@ class CausalConv(nn.Module):
         return functional.relu(x + y if self.residual else y)
 
 
-class Listener(Network):
+class Windowed(Network):
+    """Describes each step, then pools those descriptions over both windows and scores every label."""
+
     sample_rate = RATE
     activation = "sigmoid"
     hop_samples = FRAME_HOP * FRAMES_PER_STEP
 
-    def __init__(
-        self, labels: int, *, channels: Sequence[int] = (32, 64, 96), width: int = 256, embedding: int = 384
-    ) -> None:
+    def __init__(self, labels: int, embedding: int) -> None:
         super().__init__()
         self.windows_s = [steps * self.hop_samples / RATE for steps in WINDOW_STEPS]
         self.embedding_size = embedding
+        self.dropout = nn.Dropout2d(0.1)
+        self.hidden = nn.Conv2d(2 * embedding, embedding, 1)
+        self.heads = nn.ModuleList(nn.Linear(embedding, labels) for _ in WINDOW_STEPS)
+
+    def features(self, waveform: Tensor, carry: Carry) -> Tensor:
+        """What can be worked out without weights."""
+        raise NotImplementedError
+
+    def describe(self, features: Tensor, carry: Carry) -> Tensor:
+        """(batch, embedding, steps, 1), never negative."""
+        raise NotImplementedError
+
+    def forward(self, features: Tensor, carry: Carry) -> tuple[Tensor, Tensor]:
+        """Logits (batch, steps, windows, labels) and embeddings (batch, steps, windows, size)."""
+        x = self.dropout(self.describe(features, carry))
+        pooled = torch.cat(
+            [torch.cat([carry.running_mean(x, steps), carry.running_max(x, steps)], 1) for steps in WINDOW_STEPS], 3
+        )
+        embeddings = functional.relu(self.hidden(pooled)).permute(0, 2, 3, 1)
+        return torch.stack([head(embeddings[:, :, index]) for index, head in enumerate(self.heads)], 2), embeddings
+
+    def step(self, waveform: Tensor, carry: Carry) -> tuple[Tensor, Tensor]:
+        logits, embeddings = self(self.features(waveform, carry), carry)
+        return logits.sigmoid(), embeddings[:, :, -1]
+
+
+class Listener(Windowed):
+    def __init__(
+        self,
+        labels: int,
+        *,
+        channels: Sequence[int] = (32, 64, 96),
+        width: int = 256,
+        embedding: int = 384,
+        spectral_blocks: int = 1,
+        temporal_blocks: int = 2,
+    ) -> None:
+        super().__init__(labels, embedding)
         filter_bank = melscale_fbanks(FRAME // 2 + 1, LOW_HZ, HIGH_HZ, BANDS, RATE)
         self.bands = BandEnergies(frame=FRAME, hop=FRAME_HOP, filter_bank=filter_bank)
         first, second, third = channels
@@ -58,29 +96,24 @@ class Listener(Network):
                 CausalConv(2, first, (4, 4), (2, 2), pad=1),
                 CausalConv(first, second, (3, 3), (1, 2), pad=1),
                 CausalConv(second, third, (3, 3), (2, 2), pad=1),
-                CausalConv(third, third, (3, 3), pad=1),
+                *(CausalConv(third, third, (3, 3), pad=1) for _ in range(spectral_blocks)),
             ]
         )
         self._folded = 2 * BANDS // 8 * third
         self.temporal = nn.ModuleList(
             [
                 CausalConv(self._folded, width, (1, 1)),
-                CausalConv(width, width, (3, 1)),
-                CausalConv(width, width, (3, 1)),
+                *(CausalConv(width, width, (3, 1)) for _ in range(temporal_blocks)),
                 CausalConv(width, embedding, (1, 1)),
             ]
         )
-        self.dropout = nn.Dropout2d(0.1)
-        self.hidden = nn.Conv2d(2 * embedding, embedding, 1)
-        self.heads = nn.ModuleList(nn.Linear(embedding, labels) for _ in WINDOW_STEPS)
 
     def features(self, waveform: Tensor, carry: Carry) -> Tensor:
         """Log mel energies, (batch, 1, frames, bands)."""
         energies = self.bands(waveform, carry)
         return (energies + (DYNAMIC_RANGE * energies.sum(2, keepdim=True)).clamp(min=1e-10)).log()[:, None]
 
-    def forward(self, features: Tensor, carry: Carry) -> tuple[Tensor, Tensor]:
-        """Logits (batch, steps, windows, labels) and embeddings (batch, steps, windows, size)."""
+    def describe(self, features: Tensor, carry: Carry) -> Tensor:
         # Both views are differences of logarithms, so the microphone's gain cannot change a score.
         shape = features - features.mean(3, keepdim=True)
         by_step = features.reshape(features.shape[0], -1, FRAMES_PER_STEP, BANDS)
@@ -96,14 +129,4 @@ class Listener(Network):
         x = x.permute(0, 2, 3, 1).reshape(x.shape[0], -1, 1, self._folded).permute(0, 3, 1, 2)
         for layer in self.temporal:
             x = layer(x, carry)
-
-        x = self.dropout(x)
-        pooled = torch.cat(
-            [torch.cat([carry.running_mean(x, steps), carry.running_max(x, steps)], 1) for steps in WINDOW_STEPS], 3
-        )
-        embeddings = functional.relu(self.hidden(pooled)).permute(0, 2, 3, 1)
-        return torch.stack([head(embeddings[:, :, index]) for index, head in enumerate(self.heads)], 2), embeddings
-
-    def step(self, waveform: Tensor, carry: Carry) -> tuple[Tensor, Tensor]:
-        logits, embeddings = self(self.features(waveform, carry), carry)
-        return logits.sigmoid(), embeddings[:, :, -1]
+        return x

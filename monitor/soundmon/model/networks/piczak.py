@@ -15,6 +15,20 @@ RANGE_DB = 80
 SILENT_DB = -70
 
 
+class TallConv(nn.Conv2d):
+    """Filters that span nearly all the bands. As written they are slow, so each band is taken as a channel."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        assert self.bias is not None
+        spare = BANDS - self.kernel_size[0]
+        shifted = [nn.functional.pad(self.weight, (0, 0, shift, spare - shift)) for shift in range(spare + 1)]
+        weight = torch.stack(shifted).reshape(-1, self.in_channels * BANDS, 1, self.kernel_size[1])
+        rows = x.flatten(1, 2)[:, :, None].contiguous(memory_format=torch.channels_last)
+        y = nn.functional.conv2d(rows, weight, self.bias.repeat(spare + 1))
+        y = y.reshape(x.shape[0], spare + 1, self.out_channels, -1).transpose(1, 2)
+        return y.contiguous(memory_format=torch.channels_last)
+
+
 class Piczak(Classifier):
     sample_rate = 22_050
     frame_samples = 512
@@ -34,7 +48,7 @@ class Piczak(Classifier):
         self.register_buffer("mean", torch.tensor(0.0))
         self.register_buffer("deviation", torch.tensor(1.0))
         self.register_buffer("delta", compute_deltas(torch.eye(frames), win_length=9), persistent=False)
-        first, second = nn.Conv2d(2, FILTERS, (57, 6)), nn.Conv2d(FILTERS, FILTERS, (1, 3))
+        first, second = TallConv(2, FILTERS, (57, 6)), nn.Conv2d(FILTERS, FILTERS, (1, 3))
         dense = [nn.Linear(FILTERS * (((frames - 5) // 3 - 2) // 3), units), nn.Linear(units, units)]
         self.body = nn.Sequential(
             *(first, nn.ReLU(), nn.MaxPool2d((4, 3), (1, 3)), nn.Dropout(dropout)),

@@ -74,7 +74,9 @@ def test_piczak_features_match_librosa():
     levels = librosa.power_to_db(power[:, :41])
     ours = network.channels(network.features(torch.from_numpy(waveform)[None]))[0]
     np.testing.assert_allclose(ours[0], levels, atol=0.01)
-    np.testing.assert_allclose(ours[1], librosa.feature.delta(levels, width=9, mode="nearest"), atol=0.01)
+    # The paper's librosa neither scaled its deltas nor centred them.
+    deltas = librosa.feature.delta(levels, width=9, mode="nearest")
+    np.testing.assert_allclose(ours[1, :, 4:] / 60, deltas[:, :-4], atol=0.01)
 
 
 def test_piczak_drops_silent_segments():

@@ -45,6 +45,9 @@ class MixingSettings(Settings):
 
     degrade: bool = True
     wall_share: float = Field(default=0.35, ge=0, le=1)
+    harmless_wall_share: float = Field(default=0.35, ge=0, le=1)
+    """A nuisance tends to come from next door, and a harmless sound from the listener's own home."""
+
     overlap_share: float = Field(default=0.25, ge=0, le=1)
     """The share of scenes with a second sound about as loud as the first."""
 
@@ -69,9 +72,8 @@ class MixingSettings(Settings):
 class TutorSettings(Settings):
     """A large pretrained network that learns the same scenes first."""
 
-    kind: Literal["resnet", "whisper", "yamnet"]
-    checkpoint: str = ""
-    """A model on the Hugging Face hub, or a folder. YAMNet comes from the teacher's folder."""
+    start: str
+    """`yamnet`, from the teacher's folder; or a Whisper model, as a folder or a name on the Hugging Face hub."""
 
     fit: FitSettings
 

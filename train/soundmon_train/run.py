@@ -80,14 +80,18 @@ def _train_monitor(
     if not isinstance(build_network(recipe.network, 1), Listener):
         raise ConfigError("Only the listener network trains on mixed scenes.")
     material = Material(recordings, recipe.mixing, teacher=teacher, device=device, seed=recipe.seed)
+    tutors = []
+    for number, settings in enumerate(recipe.tutors, 1):
+        torch.manual_seed(recipe.seed)
+        tutor = build_tutor(settings, len(material.labels), teacher)
+        console.print(f"Tutor {number}: {settings.start}" + ("" if tutor else ", left out for lack of --teacher"))
+        if tutor:
+            (folder := out / f"tutor-{number}").mkdir(exist_ok=True)
+            fit(MonitoringTask(tutor, material, settings.fit), settings.fit, folder, device=device, seed=recipe.seed)
+            tutors.append(tutor)
     torch.manual_seed(recipe.seed)
     network = build_network(recipe.network, len(material.labels))
     assert isinstance(network, Listener)
-    tutors = [build_tutor(settings, len(material.labels), teacher) for settings in recipe.tutors]
-    for number, (tutor, settings) in enumerate(zip(tutors, recipe.tutors, strict=True), 1):
-        console.print(f"Tutor {number} of {len(tutors)}: {settings.checkpoint or settings.kind}")
-        (folder := out / f"tutor-{number}").mkdir(exist_ok=True)
-        fit(MonitoringTask(tutor, material, settings.fit), settings.fit, folder, device=device, seed=recipe.seed)
     fit(MonitoringTask(network, material, recipe.fit, tutors), recipe.fit, out, device=device, seed=recipe.seed)
     return finish_monitor_model(network, material, recipe, recordings, out / "model") if rank() == 0 else {}
 

@@ -39,27 +39,6 @@ class Tutor(Windowed):
         return self.spectrogram(waveform / waveform.abs().amax(1, keepdim=True).clamp(min=1e-9))[..., :-1]
 
 
-class ResnetTutor(Tutor):
-    """An ImageNet network, which looks at the spectrogram as a picture."""
-
-    def __init__(self, labels: int, checkpoint: str) -> None:
-        import timm
-
-        place = "local-dir" if Path(checkpoint).is_dir() else "hf-hub"
-        body = timm.create_model(f"{place}:{checkpoint}", pretrained=True, in_chans=1, num_classes=0, global_pool="")
-        super().__init__(labels, 4 * body.num_features)
-        self.spectrogram = MelSpectrogram(RATE, 1024, 640, 192, 25, 7400, n_mels=128)
-        self.body = body
-
-    def features(self, waveform: Tensor, carry: Carry) -> Tensor:
-        bands = self._bands(waveform)
-        levels = (bands + 1e-7 * bands.amax((1, 2), keepdim=True) + 1e-12).log()
-        return (levels - levels.mean((1, 2), keepdim=True)) / 2.5
-
-    def encode(self, features: Tensor) -> Tensor:
-        return self.body(features[:, None].contiguous(memory_format=torch.channels_last)).flatten(1, 2)
-
-
 class WhisperTutor(Tutor):
     """The encoder of a speech recogniser, which has heard every kind of background."""
 
@@ -112,14 +91,13 @@ class YamnetTutor(Tutor):
         return self.body(picture).transpose(2, 3).flatten(1, 2)
 
 
-def build_tutor(settings: TutorSettings, labels: int, teacher: Path | None) -> Tutor:
-    if settings.kind == "yamnet":
-        if teacher is None:
-            raise ConfigError("This recipe has YAMNet as a tutor, so it needs --teacher.")
-        return YamnetTutor(labels, Yamnet(teacher))
-    if not find_spec("timm" if settings.kind == "resnet" else "transformers"):
-        raise ConfigError('Tutors need the teacher extra: pip install ".[teacher]"')
+def build_tutor(settings: TutorSettings, labels: int, teacher: Path | None) -> Tutor | None:
+    """None for YAMNet when there is no teacher's folder."""
+    if settings.start == "yamnet":
+        return YamnetTutor(labels, Yamnet(teacher)) if teacher else None
+    if not find_spec("transformers"):
+        raise ConfigError('A Whisper tutor needs the teacher extra: pip install ".[teacher]"')
     try:
-        return (ResnetTutor if settings.kind == "resnet" else WhisperTutor)(labels, settings.checkpoint)
+        return WhisperTutor(labels, settings.start)
     except (OSError, ValueError) as error:
-        raise ConfigError(f"Cannot load the tutor {settings.checkpoint!r}: {error}") from None
+        raise ConfigError(f"Cannot load the tutor {settings.start!r}: {str(error).splitlines()[0]}") from None

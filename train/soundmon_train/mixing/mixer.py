@@ -104,16 +104,21 @@ class Mixer:
     def mix(self, count: int, hardness: Tensor | None = None) -> Scenes:
         """`hardness` says, from 0 to 1, how readily the network has lately raised a false label on each recording."""
         dice, settings = self._dice, self._settings
-        walled = dice.chance(count, settings.wall_share * settings.degrade)
+        mined = 1 if hardness is None else 1 + settings.mining * hardness * self._is_harmless
+        dealt = list(zip(self._pools, dice.deal(count, [pool.share for pool in self._pools]), strict=True))
+        sources = torch.zeros(count, dtype=torch.long, device=dice.device)
+        for pool, scenes in dealt:
+            sources[scenes] = dice.weighted(len(scenes), pool.weights * mined)
+        wall_shares = torch.where(self._is_harmless[sources], settings.harmless_wall_share, settings.wall_share)
+        walled = dice.chance(count, wall_shares * settings.degrade)
         # Some scenes are a clean clip in digital silence, as in files that people try first.
         bare = ~walled & dice.chance(count, 0.08)
         main_db = -90.0 * (~bare & dice.chance(count, 0.04))  # a quiet room
-        mined = 1 if hardness is None else 1 + settings.mining * hardness * self._is_harmless
-        layers, sources = [], torch.zeros_like(walled, dtype=torch.long)
-        for pool, scenes in zip(self._pools, dice.deal(count, [pool.share for pool in self._pools]), strict=True):
-            if len(scenes):
-                sources[scenes] = dice.weighted(len(scenes), pool.weights * mined)
-                layers.append(self._layer(scenes, sources[scenes], main_db[scenes], walled[scenes], pool.octaves))
+        layers = [
+            self._layer(scenes, sources[scenes], main_db[scenes], walled[scenes], pool.octaves)
+            for pool, scenes in dealt
+            if len(scenes)
+        ]
         if more := len(scenes := dice.deal(count, [settings.overlap_share])[0]):
             drawn, levels_db = dice.weighted(more, self._sounds), dice.uniform(more, -12, 3)
             layers.append(self._layer(scenes, drawn, levels_db, walled[scenes], settings.speed_octaves))

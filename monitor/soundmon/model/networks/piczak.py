@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor, nn
-from torchaudio.functional import compute_deltas, melscale_fbanks
+from torchaudio.functional import melscale_fbanks
 
 from soundmon.model.networks.carry import Carry
 from soundmon.model.networks.classifier import Classifier
@@ -47,7 +47,7 @@ class Piczak(Classifier):
         self.bands = BandEnergies(frame=FRAME, hop=self.frame_samples, filter_bank=filter_bank)
         self.register_buffer("mean", torch.tensor(0.0))
         self.register_buffer("deviation", torch.tensor(1.0))
-        self.register_buffer("delta", compute_deltas(torch.eye(frames), win_length=9), persistent=False)
+        self.register_buffer("delta", _delta_matrix(frames), persistent=False)
         first, second = TallConv(2, FILTERS, (57, 6)), nn.Conv2d(FILTERS, FILTERS, (1, 3))
         dense = [nn.Linear(FILTERS * (((frames - 5) // 3 - 2) // 3), units), nn.Linear(units, units)]
         self.body = nn.Sequential(
@@ -82,6 +82,12 @@ class Piczak(Classifier):
     def forward(self, segments: Tensor) -> tuple[Tensor, Tensor]:
         embeddings = self.body(self.channels(segments))
         return self.head(embeddings), embeddings
+
+
+def _delta_matrix(frames: int) -> Tensor:
+    """Deltas of width 9 as librosa 0.3.1 took them: 60 times today's, and four frames late. The recipes need that."""
+    padded = torch.cat([torch.zeros(3, frames), torch.eye(frames)[[0] * 5], torch.eye(frames)])
+    return (padded.unfold(0, 9, 1) @ torch.arange(-4.0, 5)).T
 
 
 def _floored(segments: Tensor) -> Tensor:

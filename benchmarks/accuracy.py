@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import peers
 from markdown_table import print_table
+from scipy.special import expit
 
 import soundmon
 from soundmon.config.detection import DetectionSettings
@@ -32,7 +33,7 @@ from soundmon_train.streams.building import CONDITIONS, HARMLESS, RATE, Stream, 
 from soundmon_train.streams.scoring import Tally, rate_interval, tally
 from soundmon_train.streams.tuning import ScoredStreams, Tuner
 
-PEER_THRESHOLDS = (0.02, 0.035, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+PEER_THRESHOLDS = expit(np.arange(-3.9, 4, 0.3)).round(3).tolist()  # as ours, but the peers score lower
 Tallies = dict[str, dict[str, Tally]]  # by condition, then label
 
 
@@ -162,14 +163,14 @@ def main() -> None:
     builders = {split: StreamBuilder(recordings, split) for split in {"dev", options.split}}
     streams = {split: list(builder.streams()) for split, builder in builders.items()}
     model = soundmon.load_model(options.model, device="cpu")
-    allowed = recipe.mixing.false_events_per_hour
+    cost = recipe.mixing.false_event_cost
 
     heard = listen(model, streams[options.split])
     ours = {split: score_streams(model, streams[split]) for split in streams}
     hours = ours[options.split].hours[HARMLESS]
     rows = [headline("soundmon", heard.tallies, hours)]
     for weight, window_s in zip((0.0, 1.0), model.card.windows_s, strict=True):
-        labels = Tuner(ours["dev"], long_weights=[weight], prompt=PROMPT).choose(allowed)
+        labels = Tuner(ours["dev"], long_weights=[weight], prompt=PROMPT).choose(cost)
         rows.append(headline(f"its {window_s:.2f} s window alone", ours[options.split].tallies(labels), hours))
     in_floats = OnnxBackend(to_onnx(load_network(model.folder, model.card)).SerializeToString())
     plain = score_streams(replace(model, backend=in_floats), streams[options.split])
@@ -182,8 +183,8 @@ def main() -> None:
         }
         tuner = Tuner(scored["dev"], long_weights=[0.0], thresholds=PEER_THRESHOLDS)
         taggers[peer.name] = scored[options.split]
-        for aim, rate in (("tuned as ours", allowed), ("tuned for F1 alone", np.inf)):
-            rows.append(headline(f"{peer.name}, {aim}", scored[options.split].tallies(tuner.choose(rate)), hours))
+        for aim, price in (("tuned as ours", cost), ("tuned for F1 alone", 0)):
+            rows.append(headline(f"{peer.name}, {aim}", scored[options.split].tallies(tuner.choose(price)), hours))
 
     builder = builders[options.split]
     print(f"Model {model.hash}, {options.split} streams: {sum(ours[options.split].hours.values()):.1f} hours, of which")

@@ -43,13 +43,13 @@ def test_tuning_separates_what_it_can_and_switches_off_what_it_cannot():
     streams, scores = zip(stream("open", 0.9, 0.8), stream(HARMLESS, 0.45, 0.99), strict=True)
     answers = iter(scores)
     scored = ScoredStreams(streams, lambda _: next(answers), labels=["clear", "hopeless"], hop_s=0.2, window_s=1)
-    chosen = Tuner(scored).choose(false_events_per_hour=5)
+    chosen = Tuner(scored).choose(false_event_cost=0.02)
     assert 0.45 < chosen["clear"].threshold < 0.9
     assert (chosen["clear"].enabled, chosen["hopeless"].enabled) == (True, False)
     assert scored.tallies(chosen)["open"]["clear"].f1 == 1
 
 
 def test_a_label_without_development_audio_gets_a_cautious_threshold():
-    chosen = Tuner(ScoredStreams([], np.zeros, labels=["gate"], hop_s=0.2, window_s=1)).choose(3)
+    chosen = Tuner(ScoredStreams([], np.zeros, labels=["gate"], hop_s=0.2, window_s=1)).choose(0.02)
     assert chosen["gate"].enabled
     assert chosen["gate"].threshold >= 0.5

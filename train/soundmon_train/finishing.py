@@ -38,7 +38,7 @@ def finish_monitor_model(
     _write_reference(model, scenes, folder)
 
     scored = score_streams(model, track(StreamBuilder(recordings, "dev").streams(), "Choosing thresholds"))
-    labels = Tuner(scored, prompt=PROMPT).choose(material.settings.false_events_per_hour)
+    labels = Tuner(scored, prompt=PROMPT).choose(material.settings.false_event_cost)
     write_card(model.card.model_copy(update={"labels": labels}), folder)
     totals = {condition: sum(by_label.values(), Tally()) for condition, by_label in scored.tallies(labels).items()}
     harmless = totals.pop(HARMLESS, None)

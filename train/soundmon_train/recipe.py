@@ -65,8 +65,8 @@ class MixingSettings(Settings):
     tutor_share: float = Field(default=0.5, ge=0, le=1)
     """How much of each target is the tutors' opinion, where the truth is known. Elsewhere all of it is."""
 
-    false_events_per_hour: float = Field(default=3.0, gt=0)
-    """What the thresholds may allow on harmless development audio."""
+    false_event_cost: float = Field(default=0.02, ge=0, le=1)
+    """The share of all sounds that the thresholds may miss, to avoid one false event an hour on harmless audio."""
 
 
 class TutorSettings(Settings):

@@ -29,6 +29,7 @@ SOUNDS_PER_SOURCE = 3
 SOUNDS_PER_STREAM = 8
 LONGEST_SOUND_S = 6
 LONGEST_HARMLESS_S = 60
+HARMLESS_HOURS = {"dev": 6, "test": 2}  # at most
 BLOCK = RATE // 10
 
 
@@ -48,9 +49,9 @@ class Stream:
 
 
 class StreamBuilder:
-    def __init__(self, recordings: Sequence[Recording], split: Split, *, harmless_hours: float = 2.0) -> None:
+    def __init__(self, recordings: Sequence[Recording], split: Split) -> None:
         held_out = sorted(select(recordings, split), key=lambda recording: (recording.group, recording.path.name))
-        self._harmless_s = harmless_hours * 3600
+        self._harmless_s = HARMLESS_HOURS[split] * 3600
         self._rooms = [_read(r) for r in held_out if r.kind == "impulse_response"]
         self.sounds = _choose_sounds(held_out)
         harmless = [r for r in held_out if r.labels == ()]

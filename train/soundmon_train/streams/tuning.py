@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import gaussian_filter1d
+from scipy.special import expit
 
 from soundmon.detection.detector import PAUSE_S, Detector
 from soundmon.detection.recogniser import scale_odds
@@ -18,7 +19,8 @@ from soundmon_train.labels import ALARMING
 from soundmon_train.streams.building import HARMLESS, RATE, Stream
 from soundmon_train.streams.scoring import Tally, tally
 
-THRESHOLDS = (0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.78, 0.85, 0.9, 0.94, 0.97, 0.985)
+THRESHOLDS = expit(np.arange(-1.8, 5, 0.3)).round(3).tolist()
+NEIGHBOURS = 2.0  # thresholds on either side that steady a choice
 MIN_DURATIONS_S = (0.0, 0.4, 1.0, 1.9, 2.9)
 LONG_WEIGHTS = (0.2, 0.5, 0.8)
 ALARMING_COST = 4  # times that of another false event
@@ -112,14 +114,12 @@ class Tuner:
                     self._found[at] += counts.found
                     (self._invented if condition == HARMLESS else self._false)[at] += counts.false
 
-    def choose(self, false_events_per_hour: float = np.inf) -> dict[str, LabelCard]:
-        """The best F1 that keeps false events on harmless sound within the given rate."""
-        columns = np.arange(len(self._labels))
-        prices = [0, *np.geomspace(0.3, 300, 31)] if false_events_per_hour == np.inf else np.geomspace(0.5, 300, 41)
-        for price in prices:
-            rows, enabled = self._best(price)
-            if self._invented[rows, columns][enabled].sum() <= false_events_per_hour * (self._harmless_hours or 1):
-                break
+    def choose(self, false_event_cost: float) -> dict[str, LabelCard]:
+        """Each false event an hour on harmless sound costs as much as missing this share of all placed sounds.
+
+        A price, where a quota would be met by thresholds that just clear the few false events of these streams.
+        """
+        rows, enabled = self._best(false_event_cost * self._placed[0].sum() / (self._harmless_hours or 1))
         return {
             label: _context_card(label)
             if label in CONTEXT_LABELS
@@ -141,8 +141,8 @@ class Tuner:
             )
             # A label has only a few dozen sounds. Neighbouring thresholds and the other labels steady its choice.
             steadied = gain + 0.5 * gain.mean(1, keepdims=True)
-            steadied = uniform_filter1d(
-                steadied.reshape(-1, self._thresholds, len(self._labels)), 3, axis=1, mode="nearest"
+            steadied = gaussian_filter1d(
+                steadied.reshape(-1, self._thresholds, len(self._labels)), NEIGHBOURS, axis=1, mode="nearest"
             )
             rows = np.where(self._too_slow, -np.inf, steadied.reshape(gain.shape)).argmax(0)
             found, false, placed = (counts[rows, columns] for counts in (self._found, self._false, self._placed))

@@ -21,16 +21,20 @@ def start_microphone(microphone: Input) -> tuple[Format, Ring]:
     def copy(data: Any, _frames: int, _time: Any, status: Any) -> None:
         ring.write(data, overflowed=status.input_overflow)
 
+    block_frames, buffer_s = int(BLOCK_S * layout.rate), DRIVER_BUFFER_S
     if microphone.on_sound_server:
         sound_server.route_to(microphone.address)
+        # A server hands over a little more than a block. With a fixed size, PortAudio would keep the rest until the
+        # next time. With none, it is woken when a quarter of the buffer is full, which is one block.
+        block_frames, buffer_s = 0, DRIVER_BUFFER_S + BLOCK_S
     try:
         stream = sounddevice.RawInputStream(
             device=microphone.device_index,
             samplerate=layout.rate,
             channels=layout.channels,
             dtype="float32",
-            blocksize=int(BLOCK_S * layout.rate),
-            latency=DRIVER_BUFFER_S,
+            blocksize=block_frames,
+            latency=buffer_s,
             callback=copy,
             finished_callback=lambda: ring.close(gone),
         )

@@ -162,6 +162,11 @@ class Monitor:
         return [self._tracker.describe(detection) for detection in self._open()]
 
     @property
+    def is_settled(self) -> bool:
+        """No label is near opening, and no loud noise is under way: that is known late, and must not be later."""
+        return not (self.recogniser.is_rising or self._loudness.is_loud)
+
+    @property
     def confidences(self) -> dict[str, float]:
         """The newest score of each label that is switched on."""
         return self.recogniser.confidences

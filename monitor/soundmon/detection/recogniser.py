@@ -84,6 +84,10 @@ class Recogniser:
         return self._detector.open
 
     @property
+    def is_rising(self) -> bool:
+        return self._detector.is_rising
+
+    @property
     def confidences(self) -> dict[str, float]:
         """The newest smoothed score of each label that is switched on."""
         latest = zip(self.labels.items(), self._detector.latest.tolist(), strict=True)

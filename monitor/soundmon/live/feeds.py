@@ -1,15 +1,20 @@
 """A feed brings one source's messages to the monitor from a thread of its own, and reconnects when it must."""
 
-import queue
+from __future__ import annotations
+
 import threading
 import time
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from soundmon.audio.capture import CaptureProcess
 from soundmon.audio.packets import BLOCK_S, CaptureFailed, End, Fault, Format, Input, Message, Packet
 from soundmon.audio.ring import Ring
 from soundmon.errors import AudioError
+from soundmon.live.inbox import Inbox
+
+if TYPE_CHECKING:
+    from soundmon.live.steadiness import Steadiness
 
 STALL_S = 3.0
 NO_ANSWER_S = 4.4  # as late as still tells within 5 s, since a camera or a busy board takes seconds to open
@@ -19,18 +24,19 @@ LONGEST_RETRY_S = 30.0  # each attempt starts a process, so this sets the cost o
 RETRY_GROWTH = 1.5
 STEADY_S = 10.0  # a connection that lasted this long starts the back-off afresh
 
-Inbox = queue.Queue[tuple["Feed", Message]]
-
 
 class Feed:
     """Posts `Input`, `Format`, `Packet`s and `Fault`, as often as it reconnects, and `End` if it stops for good."""
 
     def __init__(self) -> None:
         self.gave_up: Fault | None = None
+        self.make_steadiness: Callable[[Format], Steadiness] | None = None
+        """Set this to let steady sound wait in the inbox."""
+
         self._stopping = threading.Event()
         self._thread: threading.Thread | None = None
 
-    def start(self, inbox: Inbox) -> None:
+    def start(self, inbox: Inbox[Feed]) -> None:
         self._inbox = inbox
         self._thread = threading.Thread(target=self._run, name="feed", daemon=True)
         self._thread.start()
@@ -45,13 +51,11 @@ class Feed:
     def _run(self) -> None:
         raise NotImplementedError
 
-    def _post(self, message: Message) -> None:
+    def _post(self, message: Message, *, can_wait: bool = False) -> None:
         """A full inbox holds the feed back, and the audio waits in its ring."""
         while not self._stopping.is_set():
-            try:
-                return self._inbox.put((self, message), timeout=0.25)
-            except queue.Full:
-                continue
+            if self._inbox.post(self, message, can_wait=can_wait, timeout_s=0.25):
+                return
 
 
 class LiveFeed(Feed):
@@ -66,6 +70,8 @@ class LiveFeed(Feed):
         self._is_pipe = request.get("url") == "-"
         self._patient = patient
         self._process: CaptureProcess | None = None
+        self._connected_as: Format | None = None
+        self._steadiness: Steadiness | None = None
         self._waiting_since: float | None = None
         self._has_delivered = self._is_connected = self._is_suspect = False
 
@@ -121,7 +127,7 @@ class LiveFeed(Feed):
                     if isinstance(message, Fault | End):
                         return message
                     self._note(message)
-                    self._post(message)
+                    self._post(message, can_wait=isinstance(message, Packet) and self._is_steady(message))
         except OSError as error:
             return Fault(f"capture could not be started ({error.strerror})")
         return End()
@@ -132,8 +138,14 @@ class LiveFeed(Feed):
             self.request |= {"input": message.name, "identity": message.identity}
         elif isinstance(message, Format):
             self._is_connected = self._has_delivered = True
+            self._connected_as, self._steadiness = message, None
             self.gave_up = None
             self.tried.set()
+
+    def _is_steady(self, packet: Packet) -> bool:
+        if not self._steadiness and self.make_steadiness and self._connected_as:
+            self._steadiness = self.make_steadiness(self._connected_as)
+        return self._steadiness is not None and self._steadiness.holds(packet)
 
 
 class RecordedFeed(Feed):

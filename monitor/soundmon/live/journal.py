@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 OPEN_EVENT_EVERY_S = 2.0  # a power cut may cost the last 5 s of an open event
 LOUD_NOISE_EVERY_S = 0.4  # it is known 4 s late, which leaves little of those 5 s
-QUIET_EVERY_S = 10.0  # spares a memory card while nothing happens
+QUIET_EVERY_S = 8.0  # spares a memory card; with audio that waits to be heard, a power cut costs under 10 s
 PRUNE_EVERY_S = 3600.0
 LOCK_PATIENCE_S = 0.5
 MAX_WAITING = 20_000  # events, minutes, spans and gaps: about a week of one busy source

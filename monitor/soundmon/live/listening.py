@@ -93,7 +93,10 @@ class Listening:
 
     def _add_station(self, source: Source, feed: LiveFeed, model: Model, look: Look) -> None:
         from soundmon.live.station import Pipeline, Station
+        from soundmon.live.steadiness import Steadiness
 
+        if not look.has_dashboard:  # whose meter must keep moving
+            feed.make_steadiness = Steadiness
         input_name = feed.input.name if feed.input else (source.remembered or {}).get("name")
         is_named = bool(input_name or source.given_name or source.settings.url)
         status = Status(source.name(input_name), device=input_name or source.origin, is_named=is_named)

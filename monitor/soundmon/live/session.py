@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import queue
 import signal
 import threading
 import time
@@ -11,16 +10,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from soundmon.audio.packets import Input
+from soundmon.audio.packets import Input, Packet
 from soundmon.errors import AudioError
-from soundmon.live.feeds import Feed, Inbox
+from soundmon.live.feeds import Feed
+from soundmon.live.inbox import Inbox
 from soundmon.live.updates import Output, State, Update
 
 if TYPE_CHECKING:
     from soundmon.live.station import Station
 
 TICK_S = 0.25
-INBOX_MESSAGES = 16
+REST_S = 0.9  # a stalled feed is then still noticed within 5 s
 
 
 class Session:
@@ -30,7 +30,7 @@ class Session:
 
         self.outputs: list[Output] = []
         self.on_input: Callable[[Feed, Input], None] = lambda *_: None
-        self._inbox: Inbox = queue.Queue(INBOX_MESSAGES)
+        self._inbox: Inbox[Feed] = Inbox()
         self._stopping = False
 
     def start(self, feed: Feed) -> None:
@@ -47,6 +47,7 @@ class Session:
     def stop(self) -> None:
         """Any thread, or a signal handler, may call this."""
         self._stopping = True
+        self._inbox.wake()
 
     def run(self, duration_s: float | None = None) -> bool:
         """Runs until the time is up, `stop` is called, or (giving True) every source has ended. Closes open events."""
@@ -55,7 +56,9 @@ class Session:
         end_s = tick_s + (math.inf if duration_s is None else duration_s)
         try:
             while not self._stopping and time.monotonic() < end_s:
-                self._deliver(timeout_s=min(TICK_S, max(0.0, end_s - time.monotonic())))
+                resting = self._can_rest()
+                wake_s = min(end_s, tick_s + REST_S if resting else time.monotonic() + TICK_S)
+                self._deliver(max(0.0, wake_s - time.monotonic()), resting=resting)
                 self._refuse_if_hopeless()
                 if all(station.status.state == State.ENDED for station in stations):
                     return True
@@ -101,16 +104,29 @@ class Session:
             for number, handler in before.items():
                 signal.signal(number, handler)
 
-    def _deliver(self, timeout_s: float) -> None:
-        try:
-            feed, message = self._inbox.get(timeout=timeout_s)
-        except queue.Empty:
-            return
-        if isinstance(message, Input):
-            self.on_input(feed, message)
-        else:
-            for station in self.stations[feed]:
-                station.take(message)
+    def _can_rest(self) -> bool:
+        """Whether audio may gather until a feed hears a new sound. One long block costs far less than its pieces."""
+        return all(feed.make_steadiness and s.can_rest for feed, group in self.stations.items() for s in group)
+
+    def _deliver(self, timeout_s: float, *, resting: bool) -> None:
+        for feed, messages in self._inbox.take(timeout_s, resting=resting).items():
+            packets: list[Packet] = []
+            for message in messages:
+                if isinstance(message, Packet):
+                    packets.append(message)
+                    continue
+                self._pass_on(feed, packets)
+                packets = []
+                if isinstance(message, Input):
+                    self.on_input(feed, message)
+                else:
+                    for station in self.stations[feed]:
+                        station.take(message)
+            self._pass_on(feed, packets)
+
+    def _pass_on(self, feed: Feed, packets: list[Packet]) -> None:
+        for station in self.stations[feed]:
+            station.take_packets(packets)
 
     def _tick(self) -> None:
         for feed, stations in self.stations.items():

@@ -15,6 +15,7 @@ from soundmon.config import Config
 from soundmon.events import Event
 from soundmon.evidence.watch import BreachWatch
 from soundmon.live.clock import RecordedClock, SampleClock, TimedPacket
+from soundmon.live.joining import join_packets
 from soundmon.live.span import LiveSpan
 from soundmon.live.updates import State, Status, Update
 from soundmon.log.facts import Calibration, Gap
@@ -73,16 +74,26 @@ class Station:
 
     def take(self, message: Format | Packet | Fault | End) -> None:
         if isinstance(message, Packet):
-            if self._layout:
-                self._clock = self._clock or self._recorded or SampleClock(self._layout.rate)
-                for timed in self._clock.push(message):
-                    self._hear(timed)
+            self.take_packets([message])
         elif isinstance(message, Format):
             self._connect(message)
         elif isinstance(message, Fault):
             self._interrupt(message)
         else:
             self.finish()
+
+    def take_packets(self, packets: list[Packet]) -> None:
+        """Gives the same events and levels as taking them one by one, in less time."""
+        if self._layout and packets:
+            clock = self._clock = self._clock or self._recorded or SampleClock(self._layout.rate)
+            timed = [known for packet in packets for known in clock.push(packet)]
+            for joined in join_packets(timed, self._layout.rate, self._is_flat):
+                self._hear(joined)
+
+    @property
+    def can_rest(self) -> bool:
+        """Whether nothing is about to be told, unless a new sound begins."""
+        return self.status.state != State.CONNECTING and (not self._span or self._span.monitor.is_settled)
 
     def tick(self) -> None:
         """Keeps a gap growing while no audio drives the updates."""
@@ -148,11 +159,10 @@ class Station:
         span = self._span or self._begin_span(timed, calibration)
         if not self._recorded:
             span.tie_to(timed.start_unix)
-        block = np.frombuffer(packet.data, np.float32).reshape(-1, self._layout.channels)
         duration_s = packet.frames / rate
-        changes = span.hear(block, duration_s)
+        changes = span.hear(self._block(packet), duration_s)
         self._lost_samples += timed.lost_frames
-        is_silent = _is_flat(block[:, self._channel - 1] if self._channel else block)
+        is_silent = self._is_flat(packet)
         self._note_signal(span, self._zeros_s + duration_s if is_silent else 0.0)
         if changes is None:
             return
@@ -170,6 +180,15 @@ class Station:
             clipping=span.monitor.clipping,
             latency_s=time.monotonic() - packet.steady_s + (0.0 if self._recorded else duration_s),
         )
+
+    def _block(self, packet: Packet) -> Samples:
+        assert self._layout
+        return np.frombuffer(packet.data, np.float32).reshape(-1, self._layout.channels)
+
+    def _is_flat(self, packet: Packet) -> bool:
+        """Not only zeros: a muted A-law camera or a converter with an offset gives a constant, and a bad driver NaN."""
+        block = self._block(packet)[:, self._channel - 1] if self._channel else self._block(packet)
+        return not (block[1:] > block[:-1]).any()
 
     def _begin_span(self, timed: TimedPacket, calibration: Calibration | None) -> LiveSpan:
         assert self._layout
@@ -217,6 +236,8 @@ class Station:
     def _note_signal(self, span: LiveSpan, zeros_s: float) -> None:
         self._zeros_s, now_unix = zeros_s, span.now_unix or span.heard_s
         if zeros_s < NO_SIGNAL_S:
+            if self._gap:  # or it would end at the meter's last update, wherever that happened to fall
+                self._pipeline.send(Update(self.status, gap=self._gap))
             self._gap = None
         else:
             start_unix = self._gap.start_unix if self._gap else now_unix - zeros_s
@@ -245,8 +266,3 @@ class Station:
         )
         new_breaches = tuple(breach for breach in self.status.breaches if breach.rule not in ongoing)
         self._pipeline.send(Update(self.status, span.fact, changes, levels, span.take_clips(), self._gap, new_breaches))
-
-
-def _is_flat(block: Samples) -> bool:
-    """Not only zeros: a muted A-law camera or a converter with an offset gives a constant, and a bad driver NaN."""
-    return not (block[1:] > block[:-1]).any()

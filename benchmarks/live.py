@@ -154,13 +154,16 @@ def main() -> None:
                     times_s.append(run.start_s)
         print(f"start to listening: median {statistics.median(times_s):.2f} s, slowest {max(times_s):.2f} s of 7")
     if "cost" in arguments.parts:
-        runs = {"lines": ([*LISTEN, "--plain"], (24, 80)), "dashboard, 80 x 24": (LISTEN, (24, 80))}
-        runs["dashboard, 200 x 50"] = (LISTEN, (50, 200))
+        plain, quiet_room = [*LISTEN, "--plain"], in_room(len(scene) / RATE)
+        runs = {"lines": (plain, (24, 80), scene), "lines, quiet room": (plain, (24, 80), quiet_room)}
+        runs["dashboard, 80 x 24"] = (LISTEN, (24, 80), scene)
+        runs["dashboard, 200 x 50"] = (LISTEN, (50, 200), scene)
         if arguments.yamnet:
-            runs["YAMNet"] = ([sys.executable, "-c", PEER, arguments.yamnet], (24, 80))
-        for title, (command, size) in runs.items():
+            peer = [sys.executable, "-c", PEER, arguments.yamnet]
+            runs |= {"YAMNet": (peer, (24, 80), scene), "YAMNet, quiet room": (peer, (24, 80), quiet_room)}
+        for title, (command, size, sound) in runs.items():
             with VirtualMicrophone() as microphone, Watched(command, microphone.start(), size) as run:
-                microphone.play(scene)
+                microphone.play(sound)
                 print(f"{title}: {run.cost()}", flush=True)
     if "onset" in arguments.parts:
         with VirtualMicrophone() as microphone, Watched(LISTEN, microphone.start()) as run:

@@ -1,4 +1,4 @@
-"""The CUDA timings. `--device cpu` rehearses the same steps with less work.
+"""Runs the CUDA timings, then the CUDA tests. `--device cpu` rehearses the same steps with less work.
 
 python benchmarks/gpu.py --data DIR [--device cpu]
 """
@@ -24,6 +24,8 @@ from soundmon_train.data.audio import load_all
 from soundmon_train.data.catalogue import find_dataset
 from soundmon_train.recipe import load_recipe
 from soundmon_train.run import hardware, train
+
+TESTS = [Path(__file__).parents[1] / "tests" / name for name in ("model/test_bundle.py", "training")]
 
 
 def wall_s(work: Callable[..., object], *arguments: object, **options: object) -> float:
@@ -74,6 +76,7 @@ def main() -> None:
         [f"One fold of piczak-short, {recipe.fit.epochs} epochs of {recipe.datasets[0]}, s", seconds, "under 120"]
     )
     print_table(hardware(options.device), ["Work", "Measured", "Target"], rows)
+    sys.exit(subprocess.call([sys.executable, "-m", "pytest", "-q", "-rs", *TESTS, "-k", "cuda"]))
 
 
 if __name__ == "__main__":

@@ -62,6 +62,12 @@ def test_a_sure_score_need_not_wait_unless_the_user_says_so():
     assert not detector(**users).push(scores([0.99] * 5))
 
 
+def test_one_sure_step_opens_a_label_that_has_no_least_duration():
+    labels = {"dog": LabelCard(sure_above=0.8), "siren": LabelCard(sure_above=0.8, min_duration_s=0.2)}
+    assert [change.label for change in detector(**labels).push(scores([0, 0.9], [0, 0.9]))] == ["dog"]
+    assert not detector(**labels).push(scores([0, 0.75], [0, 0.75]))
+
+
 def test_both_windows_count():
     short_only = np.tile(np.array([[0.9], [0.0]], np.float32), (10, 1, 1))
     assert detector(dog=LabelCard(long_weight=0.2)).push(short_only)

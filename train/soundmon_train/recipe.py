@@ -65,7 +65,7 @@ class MixingSettings(Settings):
     tutor_share: float = Field(default=0.5, ge=0, le=1)
     """How much of each target is the tutors' opinion, where the truth is known. Elsewhere all of it is."""
 
-    false_event_cost: float = Field(default=0.02, ge=0, le=1)
+    false_event_cost: float = Field(default=0.012, ge=0, le=1)
     """The share of all sounds that the thresholds may miss, to avoid one false event an hour on harmless audio."""
 
 

@@ -62,6 +62,7 @@ class Detector:
         self._steps_needed = [max(1, round(label.min_duration_s / hop_s)) for label in labels.values()]
         self._sure_above = [label.sure_above for label in labels.values()]
         self._long_weight = np.array([label.long_weight for label in labels.values()], np.float32)
+        self._unsmoothed_above = np.array([1 if x.min_duration_s else x.sure_above for x in labels.values()])
         self._pause_steps = round(PAUSE_S / hop_s)
         self._recent = np.zeros((max(1, round(SMOOTHING_S / hop_s)) - 1, len(labels)), np.float32)
         self._runs: dict[int, _Run] = {}
@@ -110,7 +111,8 @@ class Detector:
         joined = np.concatenate([self._recent, fused])
         self._recent = joined[len(fused) :]
         lags = range(len(self._recent) + 1)
-        return np.mean([joined[lag : lag + len(fused)] for lag in lags], axis=0)
+        smoothed = np.mean([joined[lag : lag + len(fused)] for lag in lags], axis=0)
+        return np.where(fused > self._unsmoothed_above, fused, smoothed)
 
     def _extend(
         self, label: int, step: int, score: float, is_fresh: bool, changes: list[tuple[int, int, Detection]]

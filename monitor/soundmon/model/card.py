@@ -21,7 +21,7 @@ class LabelCard(Settings):
     """How long the score must have stood at the threshold before an event opens."""
 
     sure_above: float = Field(default=1.0, gt=0, le=1)
-    """A score above this opens an event at once."""
+    """A score above this opens an event at once. If there is no least duration, it is not even smoothed."""
 
     long_weight: float = Field(default=0.5, ge=0, le=1)
     """The longest window's share of the fused score; the shortest window has the rest."""

@@ -20,16 +20,15 @@ from soundmon_train.streams.building import HARMLESS, RATE, Stream
 from soundmon_train.streams.scoring import Tally, tally
 
 THRESHOLDS = expit(np.arange(-1.8, 5, 0.3)).round(3).tolist()
-NEIGHBOURS = 2.0  # thresholds on either side that steady a choice
 MIN_DURATIONS_S = (0.0, 0.4, 1.0, 1.9, 2.9)
 LONG_WEIGHTS = (0.2, 0.5, 0.8)
 ALARMING_COST = 4  # times that of another false event
 LEAST_PRECISION = 0.5
-SURE_ODDS = 30  # times those of the threshold
+SURE_ODDS, PROMPT_SURE_ODDS = 30, 2.5  # times those of the threshold
 
 
-def _sure(threshold: float) -> float:
-    return round(scale_odds(threshold, SURE_ODDS), 4)
+def _sure(threshold: float, *, prompt: bool = False) -> float:
+    return round(scale_odds(threshold, PROMPT_SURE_ODDS if prompt else SURE_ODDS), 4)
 
 
 def _context_card(label: str) -> LabelCard:
@@ -95,18 +94,19 @@ class Tuner:
         thresholds: Sequence[float] = THRESHOLDS,
         prompt: Collection[str] = (),
     ) -> None:
-        """Labels in `prompt` get no least duration, so that they reach the screen at once."""
-        self._labels = scored.labels
-        self._harmless_hours = scored.hours[HARMLESS]
+        """Labels in `prompt` get no least duration and are sure sooner, so that they reach the screen at once."""
+        self._labels, self._prompt = scored.labels, prompt
+        self._harmless_hours = scored.hours[HARMLESS] or 1
+        self._other_hours = sum(hours for condition, hours in scored.hours.items() if condition != HARMLESS) or 1
         self._grid = [
-            LabelCard(threshold=threshold, min_duration_s=duration_s, sure_above=_sure(threshold), long_weight=weight)
+            LabelCard(threshold=threshold, min_duration_s=duration_s, long_weight=weight)
             for weight, duration_s, threshold in itertools.product(long_weights, MIN_DURATIONS_S, thresholds)
         ]
         self._too_slow = np.array([[c.min_duration_s > 0 and x in prompt for x in self._labels] for c in self._grid])
         self._thresholds = len(thresholds)
         self._placed, self._found, self._false, self._invented = np.zeros((4, len(self._grid), len(self._labels)))
-        for row, card in enumerate(self._grid):
-            cards = {label: card.model_copy(update={"enabled": label not in CONTEXT_LABELS}) for label in self._labels}
+        for row in range(len(self._grid)):
+            cards = {label: self._card(label, row, enabled=label not in CONTEXT_LABELS) for label in self._labels}
             for condition, by_label in scored.tallies(cards).items():
                 for label, counts in by_label.items():
                     at = row, self._labels.index(label)
@@ -119,34 +119,46 @@ class Tuner:
 
         A price, where a quota would be met by thresholds that just clear the few false events of these streams.
         """
-        rows, enabled = self._best(false_event_cost * self._placed[0].sum() / (self._harmless_hours or 1))
+        rows, enabled = self._best(false_event_cost * self._placed[0].sum())
+        rows = np.where(enabled, rows, self._best(0)[0])  # whoever switches a label on wants it to find something
         return {
             label: _context_card(label)
             if label in CONTEXT_LABELS
-            else (self._grid[row].model_copy(update={"enabled": bool(on)}) if placed else UNTUNED)
+            else (self._card(label, row, enabled=bool(on)) if placed else UNTUNED)
             for label, row, on, placed in zip(self._labels, rows, enabled, self._placed[0], strict=True)
         }
 
+    def _card(self, label: str, row: int, *, enabled: bool) -> LabelCard:
+        sure_above = _sure(self._grid[row].threshold, prompt=label in self._prompt)
+        return self._grid[row].model_copy(update={"enabled": enabled, "sure_above": sure_above})
+
     def _best(self, price: float) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-        """`price` is what one false event on harmless sound costs, in sounds found."""
+        """`price` is what one false event an hour on harmless sound costs, in sounds found."""
         columns = np.arange(len(self._labels))
         strictness = np.array([ALARMING_COST if label in ALARMING and price else 1 for label in self._labels])
+        expected = self._expected_false(price)
         f1 = 0.6
         for _ in range(3):
             # Pooled F1 rises with any change that raises this sum, so each label can be tuned alone.
-            gain = (
-                (1 - f1 / 2) * self._found
-                - f1 / 2 * strictness**0.5 * self._false
-                - price * strictness * self._invented
-            )
-            # A label has only a few dozen sounds. Neighbouring thresholds and the other labels steady its choice.
-            steadied = gain + 0.5 * gain.mean(1, keepdims=True)
-            steadied = gaussian_filter1d(
-                steadied.reshape(-1, self._thresholds, len(self._labels)), NEIGHBOURS, axis=1, mode="nearest"
-            )
-            rows = np.where(self._too_slow, -np.inf, steadied.reshape(gain.shape)).argmax(0)
+            gain = (1 - f1 / 2) * self._found - f1 / 2 * strictness**0.5 * self._false
+            worth = self._steadied(gain, 1.25) - price * strictness * expected
+            rows = np.where(self._too_slow, -np.inf, worth).argmax(0)
             found, false, placed = (counts[rows, columns] for counts in (self._found, self._false, self._placed))
             reliable = (gain[rows, columns] > 0) & (found >= (LEAST_PRECISION if price else 0) * (found + false))
             enabled = reliable | (placed == 0)
             f1 = 2 * found[enabled].sum() / max(1, placed.sum() + (found + false)[enabled].sum())
         return rows, enabled
+
+    def _expected_false(self, price: float) -> NDArray[np.float64]:
+        """False events an hour on new harmless sound. A label has too few of its own to go by.
+
+        So its mistakes among the placed sounds count a little, and so do the other labels' and its lower thresholds'.
+        """
+        own = self._invented / self._harmless_hours + 0.1 * self._false / self._other_hours
+        viable = (self._found > price * own).any(0)
+        usual = own[:, viable].sum(1, keepdims=True) / max(1, viable.sum())
+        return self._steadied(0.7 * own + 0.3 * usual, 2.5)
+
+    def _steadied(self, values: NDArray[np.float64], neighbours: float) -> NDArray[np.float64]:
+        by_threshold = values.reshape(-1, self._thresholds, len(self._labels))
+        return gaussian_filter1d(by_threshold, neighbours, axis=1, mode="nearest").reshape(values.shape)

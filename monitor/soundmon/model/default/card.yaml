@@ -18,29 +18,29 @@ look_ahead_s: 0.0
 activation: sigmoid
 embedding_size: 384
 labels:
-  air_conditioner: {threshold: 0.6, min_duration_s: 2.9, sure_above: 0.9783, long_weight: 0.8, enabled: true, nuisance: true}
-  car_horn: {threshold: 0.85, min_duration_s: 0.0, sure_above: 0.9942, long_weight: 0.5, enabled: true, nuisance: true}
-  children_playing: {threshold: 0.6, min_duration_s: 1.9, sure_above: 0.9783, long_weight: 0.2, enabled: true, nuisance: true}
-  dog_bark: {threshold: 0.9, min_duration_s: 0.0, sure_above: 0.9963, long_weight: 0.8, enabled: true, nuisance: true}
-  drilling: {threshold: 0.7, min_duration_s: 1.9, sure_above: 0.9859, long_weight: 0.2, enabled: true, nuisance: true}
-  engine_idling: {threshold: 0.6, min_duration_s: 2.9, sure_above: 0.9783, long_weight: 0.8, enabled: true, nuisance: true}
-  gun_shot: {threshold: 0.85, min_duration_s: 1.0, sure_above: 0.9942, long_weight: 0.8, enabled: true, nuisance: true}
-  jackhammer: {threshold: 0.6, min_duration_s: 1.9, sure_above: 0.9783, long_weight: 0.5, enabled: false, nuisance: true}
-  siren: {threshold: 0.5, min_duration_s: 1.9, sure_above: 0.9677, long_weight: 0.5, enabled: true, nuisance: true}
-  music: {threshold: 0.5, min_duration_s: 2.9, sure_above: 0.9677, long_weight: 0.8, enabled: true, nuisance: true}
-  speech: {threshold: 0.7, min_duration_s: 2.9, sure_above: 0.9859, long_weight: 0.8, enabled: true, nuisance: true}
-  shouting: {threshold: 0.5, min_duration_s: 1.9, sure_above: 0.9677, long_weight: 0.8, enabled: true, nuisance: true}
-  baby_crying: {threshold: 0.78, min_duration_s: 1.0, sure_above: 0.9907, long_weight: 0.5, enabled: true, nuisance: true}
-  alarm: {threshold: 0.85, min_duration_s: 1.0, sure_above: 0.9942, long_weight: 0.5, enabled: true, nuisance: true}
-  banging: {threshold: 0.78, min_duration_s: 1.0, sure_above: 0.9907, long_weight: 0.8, enabled: true, nuisance: true}
-  footsteps: {threshold: 0.6, min_duration_s: 1.9, sure_above: 0.9783, long_weight: 0.8, enabled: true, nuisance: true}
-  aircraft: {threshold: 0.85, min_duration_s: 1.0, sure_above: 0.9942, long_weight: 0.8, enabled: true, nuisance: true}
-  train: {threshold: 0.7, min_duration_s: 1.9, sure_above: 0.9859, long_weight: 0.2, enabled: true, nuisance: true}
-  fireworks: {threshold: 0.7, min_duration_s: 2.9, sure_above: 0.9859, long_weight: 0.8, enabled: false, nuisance: true}
-  glass_breaking: {threshold: 0.985, min_duration_s: 1.0, sure_above: 0.9995, long_weight: 0.8, enabled: true, nuisance: true}
-  chainsaw: {threshold: 0.6, min_duration_s: 2.9, sure_above: 0.9783, long_weight: 0.8, enabled: true, nuisance: true}
-  rooster: {threshold: 0.5, min_duration_s: 2.9, sure_above: 0.9677, long_weight: 0.8, enabled: true, nuisance: true}
-  church_bells: {threshold: 0.5, min_duration_s: 1.9, sure_above: 0.9677, long_weight: 0.2, enabled: true, nuisance: true}
+  air_conditioner: {threshold: 0.354, min_duration_s: 0.0, sure_above: 0.9427, long_weight: 0.5, enabled: false, nuisance: true}
+  car_horn: {threshold: 0.858, min_duration_s: 0.0, sure_above: 0.9379, long_weight: 0.5, enabled: true, nuisance: true}
+  children_playing: {threshold: 0.646, min_duration_s: 2.9, sure_above: 0.9821, long_weight: 0.8, enabled: true, nuisance: true}
+  dog_bark: {threshold: 0.917, min_duration_s: 0.0, sure_above: 0.9651, long_weight: 0.8, enabled: true, nuisance: true}
+  drilling: {threshold: 0.142, min_duration_s: 2.9, sure_above: 0.8324, long_weight: 0.8, enabled: false, nuisance: true}
+  engine_idling: {threshold: 0.711, min_duration_s: 2.9, sure_above: 0.9866, long_weight: 0.8, enabled: true, nuisance: true}
+  gun_shot: {threshold: 0.917, min_duration_s: 0.0, sure_above: 0.997, long_weight: 0.8, enabled: true, nuisance: true}
+  jackhammer: {threshold: 0.858, min_duration_s: 2.9, sure_above: 0.9945, long_weight: 0.8, enabled: false, nuisance: true}
+  siren: {threshold: 0.711, min_duration_s: 1.0, sure_above: 0.9866, long_weight: 0.2, enabled: true, nuisance: true}
+  music: {threshold: 0.646, min_duration_s: 2.9, sure_above: 0.9821, long_weight: 0.8, enabled: true, nuisance: true}
+  speech: {threshold: 0.953, min_duration_s: 1.0, sure_above: 0.9984, long_weight: 0.5, enabled: true, nuisance: true}
+  shouting: {threshold: 0.818, min_duration_s: 1.0, sure_above: 0.9926, long_weight: 0.5, enabled: true, nuisance: true}
+  baby_crying: {threshold: 0.574, min_duration_s: 2.9, sure_above: 0.9759, long_weight: 0.8, enabled: true, nuisance: true}
+  alarm: {threshold: 0.891, min_duration_s: 1.9, sure_above: 0.9959, long_weight: 0.2, enabled: true, nuisance: true}
+  banging: {threshold: 0.646, min_duration_s: 1.9, sure_above: 0.9821, long_weight: 0.8, enabled: true, nuisance: true}
+  footsteps: {threshold: 0.973, min_duration_s: 0.4, sure_above: 0.9991, long_weight: 0.5, enabled: true, nuisance: true}
+  aircraft: {threshold: 0.858, min_duration_s: 1.0, sure_above: 0.9945, long_weight: 0.8, enabled: true, nuisance: true}
+  train: {threshold: 0.964, min_duration_s: 0.4, sure_above: 0.9988, long_weight: 0.2, enabled: true, nuisance: true}
+  fireworks: {threshold: 0.289, min_duration_s: 2.9, sure_above: 0.9242, long_weight: 0.8, enabled: false, nuisance: true}
+  glass_breaking: {threshold: 0.769, min_duration_s: 1.9, sure_above: 0.9901, long_weight: 0.2, enabled: true, nuisance: true}
+  chainsaw: {threshold: 0.937, min_duration_s: 0.4, sure_above: 0.9978, long_weight: 0.8, enabled: true, nuisance: true}
+  rooster: {threshold: 0.953, min_duration_s: 1.0, sure_above: 0.9984, long_weight: 0.2, enabled: true, nuisance: true}
+  church_bells: {threshold: 0.646, min_duration_s: 1.9, sure_above: 0.9821, long_weight: 0.2, enabled: true, nuisance: true}
   rain: {threshold: 0.3, min_duration_s: 1.9, sure_above: 0.9278, long_weight: 0.8, enabled: true, nuisance: false}
   wind: {threshold: 0.7, min_duration_s: 1.9, sure_above: 0.9859, long_weight: 0.8, enabled: true, nuisance: false}
   birds: {threshold: 0.7, min_duration_s: 1.9, sure_above: 0.9859, long_weight: 0.8, enabled: true, nuisance: false}

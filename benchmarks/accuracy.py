@@ -79,6 +79,17 @@ def headline(name: str, tallies: Tallies, harmless_hours: float) -> list[object]
     ]
 
 
+def ceilings(peer: peers.Yamnet | peers.Mn04, streams: Sequence[Stream]) -> list[float]:
+    """F1 by condition with thresholds fitted to those very streams, which is more than a user could get."""
+    f1s = []
+    for condition in CONDITIONS:
+        chosen = [stream for stream in streams if stream.condition == condition]
+        scored = ScoredStreams(chosen, peer.score, labels=LABELS, hop_s=peer.hop_s, window_s=peer.window_s)
+        labels = Tuner(scored, long_weights=[0.0], thresholds=PEER_THRESHOLDS).choose(0)
+        f1s.append(pooled(scored.tallies(labels), [condition]).f1)
+    return f1s
+
+
 def psds(scored: ScoredStreams, conditions: Sequence[str]) -> float:
     """Over all thresholds, on the mean of the windows: 10% overlap, up to 100 false events an hour for a label."""
     from sed_scores_eval import intersection_based
@@ -185,6 +196,9 @@ def main() -> None:
         taggers[peer.name] = scored[options.split]
         for aim, price in (("tuned as ours", cost), ("tuned for F1 alone", 0)):
             rows.append(headline(f"{peer.name}, {aim}", scored[options.split].tallies(tuner.choose(price)), hours))
+        rows.append(
+            [f"{peer.name}, tuned on each condition's answers", *ceilings(peer, streams[options.split]), "", ""]
+        )
 
     builder = builders[options.split]
     print(f"Model {model.hash}, {options.split} streams: {sum(ours[options.split].hours.values()):.1f} hours, of which")
@@ -196,6 +210,18 @@ def main() -> None:
         rows.append(headline(str(sensitivity), ours[options.split].tallies(labels), hours))
     print_table("Sensitivity", ["", *CONDITIONS, "False an hour (95%)", "False gun_shot"], rows)
     print_details(model, heard, builder)
+    off = {name: card.model_copy(update={"enabled": not card.enabled}) for name, card in model.card.labels.items()}
+    switched = ours[options.split].tallies(off)
+    rows = [
+        [
+            f"`{name}`",
+            *(pooled(switched, [c], name).f1 for c in ("open", "wall")),
+            pooled(switched, [HARMLESS], name).false,
+        ]
+        for name, card in off.items()
+        if card.enabled
+    ]
+    print_table("Labels that are off, when switched on", ["Label", "open", "wall", "False on harmless"], rows)
     rows = [[name, *(psds(scored, [c, HARMLESS]) for c in ("open", "wall"))] for name, scored in taggers.items()]
     print_table("PSDS, with the harmless streams", ["", "open", "wall"], rows)
 

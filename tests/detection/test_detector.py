@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import soundmon
+from soundmon.config import Config
 from soundmon.config.detection import DetectionSettings
 from soundmon.detection.detector import Detector
 from soundmon.detection.recogniser import Recogniser, tune_labels
@@ -108,7 +109,9 @@ def test_a_misspelt_label_names_the_nearest():
 
 
 def test_a_file_shorter_than_a_window_is_heard(model):
-    (event,) = soundmon.analyze(smoke_alarm(0.8, 16_000), 16_000, model=model)
+    # Longer than the file, so the windows must run on after it. By default one beep is no alarm.
+    config = Config(detection={"labels": {"alarm": {"min_duration_s": 1.2}}})
+    (event,) = soundmon.analyze(smoke_alarm(0.8, 16_000), 16_000, model=model, config=config)
     assert event.label == "alarm"
     assert 0 <= event.start_s < event.end_s <= 0.8
     for seconds in (0.05, 0.5, 2):

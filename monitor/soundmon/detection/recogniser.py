@@ -56,8 +56,7 @@ class Recogniser:
         self._rate = card.sample_rate
         self._stream = model.stream()
         self._detector = Detector(self.labels, hop_s=card.hop_s, window_s=card.windows_s[0])
-        self._long_window_frames = card.windows_s[-1] * card.sample_rate
-        self._short_window_frames = round(card.windows_s[0] * card.sample_rate)
+        self._long_window_frames = round(card.windows_s[-1] * card.sample_rate)
         self._frames = 0
 
     def push(self, samples: NDArray[np.float32]) -> list[Detection]:
@@ -71,7 +70,7 @@ class Recogniser:
         end_s = self._frames / self._rate
         # A stream too short to have filled the windows runs on into silence.
         is_short = 0 < self._frames < self._long_window_frames
-        self.scores = self._stream.finish(silence_frames=self._short_window_frames * is_short).scores
+        self.scores = self._stream.finish(silence_frames=self._long_window_frames * is_short).scores
         changes = self._detector.push(self.scores) + self._detector.finish(end_s)
         return [
             Detection(d.label, d.start_s, min(d.end_s, round(end_s, 3)), d.confidence, d.closed)

@@ -26,7 +26,7 @@ from soundmon.model.teaching import Lesson, directions, learn
 from soundmon.paths import make_private_folder
 
 FORMAT_VERSION = 1
-TAUGHT_LABEL = LabelCard(threshold=0.6, min_duration_s=0.4)
+TAUGHT_LABEL = LabelCard(threshold=0.7, min_duration_s=0.4)
 IGNORE_ABOVE = 0.2
 
 

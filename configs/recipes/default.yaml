@@ -28,6 +28,6 @@ tutors:
   - start: openai/whisper-base
     fit: {epochs: 3, batch_size: 256, learning_rate: 0.0003, weight_decay: 0.05}
 quick:
-  fit: {epochs: 4, batch_size: 96, optimiser: muon, learning_rate: 0.003, weight_decay: 0.1}
+  fit: {epochs: 3, batch_size: 96, optimiser: muon, learning_rate: 0.003, weight_decay: 0.1}
   mixing: *mixing
   tutors: []

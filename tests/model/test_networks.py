@@ -79,6 +79,11 @@ def test_piczak_features_match_librosa():
     np.testing.assert_allclose(ours[1, :, 4:] / 60, deltas[:, :-4], atol=0.01)
 
 
+def test_piczaks_first_layer_is_a_plain_convolution():
+    layer, segments = small("piczak").body[0], torch.randn(3, 2, 60, 41)
+    torch.testing.assert_close(layer(segments), torch.nn.functional.conv2d(segments, layer.weight, layer.bias))
+
+
 def test_piczak_drops_silent_segments():
     network = small("piczak")
     waveforms = torch.from_numpy(noise(41 * 512)) * torch.tensor([[1], [1e-4], [0]])

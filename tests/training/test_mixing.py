@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 import torch
 
+from soundmon.model.networks import build_network
 from soundmon_train.clips.copies import pitch_and_stretch
+from soundmon_train.clips.segments import Segments
 from soundmon_train.data.recording import Recording
 from soundmon_train.mixing.bank import ROW, Bank, sounding_rows
+from soundmon_train.mixing.dice import Dice
 from soundmon_train.mixing.mixer import STEP, Mixer
 from soundmon_train.mixing.synthetic import SOUNDS, synthesise
 from soundmon_train.recipe import MixingSettings
@@ -47,6 +50,22 @@ def test_scenes_are_seeded_and_come_at_all_levels():
     assert not torch.equal(scenes.waveforms, mixer(1).mix(32).waveforms)
     peaks = scenes.waveforms.abs().amax(1)
     assert peaks.min() < 0.01 < 0.3 < peaks.max() <= 1
+
+
+def test_the_extreme_draws_stay_among_recordings_that_have_a_weight():
+    dice = Dice([0], torch.device("cpu"))
+    dice.uniform = lambda count: torch.tensor([0, 1 - 2**-24])
+    assert dice.weighted(2, torch.tensor([0, 0.05, 0.05, 0], dtype=torch.float64)).tolist() == [2, 1]
+
+
+def test_blended_segments_are_the_sum_of_two_sounds():
+    network = build_network({"name": "clip-listener"}, 2)
+    low, high = (torch.tensor(tone(hz, 3, RATE), dtype=torch.float32) for hz in (400, 3000))
+    segments = Segments(network, [low, high, low + high / 2], 0, "cpu")
+    first, second, both = segments.plain(torch.arange(3)).split(1)
+    blended = segments.blended(first, second, torch.tensor(1 / 3))
+    loud = both[0, 50] > both[0, 50].max() - 4
+    torch.testing.assert_close(blended[0, 50].softmax(0)[loud], both[0, 50].softmax(0)[loud], atol=0.01, rtol=0)
 
 
 def test_synthetic_sounds_are_finite_and_differ():

@@ -197,6 +197,13 @@ def test_a_wrong_recipe_value_is_explained(cli, small_recipe, esc50, tmp_path, r
     assert (result.returncode, cause in result.stderr) == (1, True)
 
 
+def test_a_waveform_network_refuses_changes_meant_for_spectrograms(esc50):
+    recipe = load_recipe("rawcnn")
+    recipe = recipe.model_copy(update={"clips": recipe.clips.model_copy(update={"blend": 0.5})})
+    with pytest.raises(ConfigError, match=r"clips\.blend needs a spectrogram"):
+        ClipTask(recipe, ["cat", "dog", "siren"], find_dataset("ESC-50", [esc50]), [], "cpu")
+
+
 def test_results_from_other_data_are_not_passed_off_as_new(cli, own_folders, tmp_path):
     arguments = "train", "baseline-svm", "--folds", "1", "--data", own_folders, "--out"
     assert cli(*arguments, tmp_path / "run").returncode == 0

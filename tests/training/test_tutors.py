@@ -17,7 +17,7 @@ from soundmon_train.yamnet import EMBEDDING_TENSOR, WINDOW, Yamnet
 from sounds import tone
 
 YAMNET = Path(__file__).parents[3] / "shared/peers/yamnet"
-FIT = FitSettings(epochs=1, batch_size=8, learning_rate=0.01)
+FIT = FitSettings(epochs=1, batch_size=8, optimiser="muon", learning_rate=0.01)
 SMALL = {"name": "listener", "channels": [4, 4, 4], "width": 8, "embedding": 8}
 
 

@@ -15,7 +15,7 @@ from soundmon_train.data.recording import Recording, Samples
 from soundmon_train.export import describe, export, write_card
 from soundmon_train.labels import PROMPT
 from soundmon_train.monitoring import Material
-from soundmon_train.progress import track
+from soundmon_train.progress import console, track
 from soundmon_train.quantise import quantise
 from soundmon_train.recipe import Recipe
 from soundmon_train.streams.building import HARMLESS, Stream, StreamBuilder
@@ -39,6 +39,8 @@ def finish_monitor_model(
 
     scored = score_streams(model, track(StreamBuilder(recordings, "dev").streams(), "Choosing thresholds"))
     labels = Tuner(scored, prompt=PROMPT).choose(material.settings.false_event_cost)
+    if not any(label.enabled for label in labels.values()):
+        console.print("No label is reliable yet, so the model has them all switched off. Train longer, or add data.")
     write_card(model.card.model_copy(update={"labels": labels}), folder)
     totals = {condition: sum(by_label.values(), Tally()) for condition, by_label in scored.tallies(labels).items()}
     harmless = totals.pop(HARMLESS, None)

@@ -48,8 +48,9 @@ def has_fast_bfloat16(device_type: str) -> bool:
 
 def build_optimisers(model: nn.Module, settings: FitSettings) -> list[torch.optim.Optimizer]:
     rate, decay = settings.learning_rate, settings.weight_decay
-    matrices = [weight for weight in model.parameters() if weight.ndim > 1]
-    rest = {"params": [weight for weight in model.parameters() if weight.ndim <= 1], "weight_decay": 0.0}
+    trained = [weight for weight in model.parameters() if weight.requires_grad]
+    matrices = [weight for weight in trained if weight.ndim > 1]
+    rest = {"params": [weight for weight in trained if weight.ndim <= 1], "weight_decay": 0.0}
     groups = [{"params": matrices, "weight_decay": decay}, rest]
     match settings.optimiser:
         case "sgd":

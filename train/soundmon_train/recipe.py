@@ -159,6 +159,8 @@ class Recipe(Settings):
     def _is_complete(self) -> Self:
         if not self.is_baseline and (self.fit is None or (self.mixing is None) == (self.clips is None)):
             raise ValueError("a network needs `fit`, and either `mixing` (a monitor) or `clips` (a classifier)")
+        if self.tutors and self.mixing is None:
+            raise ValueError("`tutors` need `mixing`")
         return self
 
 

@@ -81,9 +81,10 @@ def _train_monitor(
         raise ConfigError("Only the listener network trains on mixed scenes.")
     material = Material(recordings, recipe.mixing, teacher=teacher, device=device, seed=recipe.seed)
     tutors = []
-    for number, settings in enumerate(recipe.tutors, 1):
-        torch.manual_seed(recipe.seed)
-        tutor = build_tutor(settings, len(material.labels), teacher)
+    torch.manual_seed(recipe.seed)
+    # All are loaded before any is trained, so that a wrong name costs no work.
+    loaded = [(build_tutor(settings, len(material.labels), teacher), settings) for settings in recipe.tutors]
+    for number, (tutor, settings) in enumerate(loaded, 1):
         console.print(f"Tutor {number}: {settings.start}" + ("" if tutor else ", left out for lack of --teacher"))
         if tutor:
             (folder := out / f"tutor-{number}").mkdir(exist_ok=True)

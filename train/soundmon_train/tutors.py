@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import torch
+from safetensors import SafetensorError
 from torch import Tensor, nn
 from torch.nn import functional
 from torchaudio.transforms import MelSpectrogram
@@ -99,5 +100,6 @@ def build_tutor(settings: TutorSettings, labels: int, teacher: Path | None) -> T
         raise ConfigError('A Whisper tutor needs the teacher extra: pip install ".[teacher]"')
     try:
         return WhisperTutor(labels, settings.start)
-    except (OSError, ValueError) as error:
-        raise ConfigError(f"Cannot load the tutor {settings.start!r}: {str(error).splitlines()[0]}") from None
+    except (OSError, ValueError, SafetensorError) as error:
+        cause = str(error).splitlines()[0]
+        raise ConfigError(f"Cannot load the tutor {settings.start!r} from a folder or the hub: {cause}") from None

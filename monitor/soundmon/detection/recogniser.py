@@ -36,7 +36,7 @@ def tune_labels(labels: dict[str, LabelCard], settings: DetectionSettings) -> di
     for name, label in labels.items():
         moved = {key: scale_odds(getattr(label, key), odds_factor) for key in ("threshold", "sure_above")}
         override = settings.labels[name].model_dump(exclude_none=True) if name in settings.labels else {}
-        if "min_duration_s" in override:
+        if override.get("min_duration_s"):
             override["sure_above"] = 1.0  # the user's least duration holds without exception
         tuned[name] = label.model_copy(update=moved | override)
     return tuned

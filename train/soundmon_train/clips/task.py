@@ -50,6 +50,9 @@ class ClipTask(Task):
         self._settings, self._seed, self._classes = recipe.clips, recipe.seed, classes
         self._device, self._device_type = device, torch.device(device).type
 
+        spectral = [key for key in ("blend", "mask", "band_shift", "stretch") if getattr(self._settings, key)]
+        if spectral and network.frame_samples == 1:
+            raise ConfigError(f"clips.{spectral[0]} needs a spectrogram, and this network takes the waveform.")
         copies = self._settings.copies.get(recipe.datasets[0], Copies())
         if absent := sorted(copies.classes.keys() - set(classes)):
             console.print(f"clips.copies names classes that the data lacks: {', '.join(absent)}")

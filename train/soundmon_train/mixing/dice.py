@@ -33,7 +33,7 @@ class Dice:
 
     def weighted(self, count: int, weights: Tensor) -> Tensor:
         totals = weights.cumsum(0)
-        return torch.searchsorted(totals, (1 - self.uniform(count)) * totals[-1])
+        return torch.searchsorted(totals, (1 - self.uniform(count).to(totals.dtype)) * totals[-1])
 
     def deal(self, count: int, shares: Sequence[float]) -> list[Tensor]:
         """Separate random sets of places under `count`. Their sizes hardly vary, so a GPU can reuse its FFT plans."""

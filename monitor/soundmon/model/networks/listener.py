@@ -78,14 +78,7 @@ class Windowed(Network):
 
 class Listener(Windowed):
     def __init__(
-        self,
-        labels: int,
-        *,
-        channels: Sequence[int] = (32, 64, 96),
-        width: int = 256,
-        embedding: int = 384,
-        spectral_blocks: int = 1,
-        temporal_blocks: int = 2,
+        self, labels: int, *, channels: Sequence[int] = (32, 64, 96), width: int = 256, embedding: int = 384
     ) -> None:
         super().__init__(labels, embedding)
         filter_bank = melscale_fbanks(FRAME // 2 + 1, LOW_HZ, HIGH_HZ, BANDS, RATE)
@@ -96,14 +89,15 @@ class Listener(Windowed):
                 CausalConv(2, first, (4, 4), (2, 2), pad=1),
                 CausalConv(first, second, (3, 3), (1, 2), pad=1),
                 CausalConv(second, third, (3, 3), (2, 2), pad=1),
-                *(CausalConv(third, third, (3, 3), pad=1) for _ in range(spectral_blocks)),
+                CausalConv(third, third, (3, 3), pad=1),
             ]
         )
         self._folded = 2 * BANDS // 8 * third
         self.temporal = nn.ModuleList(
             [
                 CausalConv(self._folded, width, (1, 1)),
-                *(CausalConv(width, width, (3, 1)) for _ in range(temporal_blocks)),
+                CausalConv(width, width, (3, 1)),
+                CausalConv(width, width, (3, 1)),
                 CausalConv(width, embedding, (1, 1)),
             ]
         )

@@ -81,9 +81,12 @@ def _barks(random: np.random.Generator) -> Signal:
         times = _times(random.uniform(0.18, 0.24))
         arch = np.sin(np.pi * (times / times[-1]) ** 0.6)
         roughness = 1 + 0.04 * random.standard_normal(len(times) // 16 + 1).repeat(16)[: len(times)]
-        voice = _harmonics(random.uniform(480, 540) * (0.6 + 0.4 * arch) * roughness, [0.7, 1, 0.7, 0.35, 0.15, 0.08])
-        breath = _at_level(_coloured_noise(random, len(times) / RATE, slope=1.0), -14)
-        parts += [(voice + breath) * arch**2, np.zeros(round(pause_s * RATE))]
+        voice = _harmonics(random.uniform(400, 450) * (0.6 + 0.4 * arch) * roughness, [1 / n for n in range(1, 11)])
+        breath = 0.4 * random.standard_normal(len(times))
+        hz = np.fft.rfftfreq(len(times), 1 / RATE)
+        throat = sum(gain / (1 + ((hz - peak) / 200) ** 2) for peak, gain in ((550, 1), (1100, 1.5), (1900, 0.7)))
+        bark = np.fft.irfft(np.fft.rfft(voice + breath) * throat, len(times))
+        parts += [bark * arch**2, np.zeros(round(pause_s * RATE))]
     return np.concatenate(parts)
 
 

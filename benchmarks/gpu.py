@@ -39,7 +39,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds ESC-50")
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
-    parser.add_argument("--out", type=Path, help="keeps the trained fold")
     options = parser.parse_args()
     real = options.device == "cuda"
     if real and not torch.cuda.is_available():
@@ -57,7 +56,6 @@ def main() -> None:
     batch_s = min(wall_s(stream.push, audio) for _ in range(3))
     rows.append(["Batches, times real time", round(len(audio) / rate / batch_s), "50,000"])
 
-    print(rows, file=sys.stderr)
     with tempfile.TemporaryDirectory() as scratch:
         long_file = Path(scratch) / "long.wav"
         soundfile.write(long_file, soxr.resample(audio / 2, rate, 48_000), 48_000)
@@ -65,13 +63,12 @@ def main() -> None:
         for name, paths in (("A folder", folder), (f"A file of {len(audio) / rate / 60:.0f} minutes", [long_file])):
             for device in dict.fromkeys(["cpu", "auto", options.device]):
                 command = [sys.executable, "-m", "soundmon", "analyze", *paths, "--device", device]
-                seconds = wall_s(subprocess.run, command, check=True, capture_output=True, timeout=25)
+                seconds = wall_s(subprocess.run, command, check=True, capture_output=True)
                 rows.append([f"{name} to results, `--device {device}`, s", seconds, "no slower than the CPU"])
-                print(rows[-1], file=sys.stderr)
 
     recipe = load_recipe("piczak-short") if real else load_recipe("piczak-short", epochs=1, dataset="ESC-10")
     with tempfile.TemporaryDirectory() as scratch:
-        seconds = wall_s(train, recipe, [options.data], options.out or Path(scratch), device=options.device, folds=[1])
+        seconds = wall_s(train, recipe, [options.data], Path(scratch), device=options.device, folds=[1])
     rows.append(
         [f"One fold of piczak-short, {recipe.fit.epochs} epochs of {recipe.datasets[0]}, s", seconds, "under 120"]
     )

@@ -15,4 +15,4 @@ clips:
   gain_db: 6
   label_smoothing: 0.1
 quick:
-  fit: {epochs: 50, batch_size: 64, optimiser: muon, learning_rate: 0.003, weight_decay: 0.1}
+  fit: {epochs: 65, batch_size: 64, optimiser: muon, learning_rate: 0.003, weight_decay: 0.1}

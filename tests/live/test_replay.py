@@ -50,6 +50,6 @@ def test_mistakes(cli, recording, options, words):
 
 def test_the_demo_is_named_by_the_model_and_says_what_it_is(cli):
     result = cli("demo", *FAST)
-    assert {"siren", "alarm"} <= {row["label"] for row in rows(result)}
+    assert {"siren", "car_horn", "dog_bark", "alarm", "music"} == {row["label"] for row in rows(result)}
     assert "synthesised" in result.stderr
     assert not paths.log_file().exists()

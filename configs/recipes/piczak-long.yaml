@@ -24,5 +24,5 @@ clips:
         sea_waves: {stretch: [0.9, 1.2]}
         helicopter: {stretch: [0.9, 1.2]}
 quick:
-  fit: {epochs: 60, batch_size: 128, optimiser: muon, learning_rate: 0.001, weight_decay: 0.05}
-  clips: {overlap: 0.5, random_start: true, band_shift: 1, stretch: 0.1, gain_db: 4, mixup: 0.5}
+  fit: {epochs: 110, batch_size: 256, optimiser: muon, learning_rate: 0.0014, weight_decay: 0.05}
+  clips: {overlap: 0.5, random_start: true, band_shift: 2, stretch: 0.2, gain_db: 4, blend: 0.6, mixup: 0.3}
